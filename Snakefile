@@ -1,0 +1,46 @@
+# virtual-contrast: contrast-enhanced MRI from scans taken without gadolinium.
+
+import sys
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import min_version
+
+min_version("9.27")
+sys.path.insert(0, str(Path(workflow.basedir, "src")))
+
+from virtual_contrast.cli.workflow import Studies, prepare_jobs
+
+# A user's file replaces the demo, which Snakemake would merge it into.
+if not workflow.overwrite_configfiles:
+
+    configfile: Path(workflow.basedir, "config", "config.yaml")
+
+
+STUDIES = Studies(config, workflow.configfiles)
+prepare_jobs(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+
+
+# Not a rule: training must wait for the check of a new test case, but not rerun after it.
+onstart:
+    STUDIES.check()
+    STUDIES.save_splits()
+
+
+include: "rules/common.smk"
+include: "rules/targets.smk"
+include: "rules/cases.smk"
+include: "rules/preprocess.smk"
+include: "rules/segmenters.smk"
+include: "rules/yoda.smk"
+include: "rules/translation.smk"
+include: "rules/images.smk"
+include: "rules/guard.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.tables.input,
+        expand("results/{study}/report.html", study=STUDIES),

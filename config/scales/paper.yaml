@@ -1,0 +1,42 @@
+# The published sizes and schedules. The other scales change only numbers from here.
+seed: 0
+split_shares: {val: 0.1, test: 0.2}
+phantoms: 48
+batches: 16
+resources: {threads: 8, memory_mb: 32000, gpu: 1}
+
+prior:
+  folds: 5
+  network: &planned {base_features: 32, max_features: null, largest_patch: null, batch_size: null}
+  training: &nnunet {epochs: 250, steps_per_epoch: 250, learning_rate: 0.01, momentum: 0.99}
+score: {network: *planned, training: *nnunet}
+reader: {network: *planned, training: *nnunet}
+
+yoda:
+  network:
+    channels: [128, 128, 256, 256, 512]
+    attention_levels: 3
+    norm_groups: 32
+    head_channels: 128
+    canvas: 224
+  base: &adam
+    steps: 100000
+    warmup_steps: 500
+    learning_rate: 1.0e-4
+    final_learning_rate: 1.0e-6
+    batch_size: 96
+    micro_batch_size: 16
+    ema_decay: 0.999
+    ema_start: 1000
+  fine_tuning: {<<: *adam, steps: 25000}
+  guidance: {prior_dropout: 0.15, mse_weight: 1, segmentation_weight: 0.005, snapshots: 5}
+
+translation:
+  network: *planned
+  base: {<<: *nnunet, epochs: 1000}
+  fine_tuning: {<<: *nnunet, epochs: 400, learning_rate: 1.0e-4}
+  guidance: {prior_dropout: 0.15, mse_weight: 5, segmentation_weight: 0.05, snapshots: 8}
+  runs: 2
+  tile_steps: [0.5, 0.3]
+
+fusion: {yoda_weight: 0.5}

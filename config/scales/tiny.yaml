@@ -1,0 +1,34 @@
+# The demo: minutes on two cores, for phantoms. What is not here is as in paper.yaml.
+split_shares: {val: 0.05, test: 0.5}
+phantoms: 40
+batches: 1
+resources: {threads: 1, memory_mb: 2000}
+
+prior:
+  folds: 2
+  network: {base_features: 8, max_features: 32, largest_patch: 48, batch_size: 6}
+  training: &nnunet {epochs: 20, steps_per_epoch: 10, learning_rate: 0.05, momentum: 0.9}
+score: &volumes
+  network: {base_features: 8, max_features: 16, largest_patch: 24, batch_size: 2}
+  training: *nnunet
+reader: *volumes
+
+yoda:
+  network: {channels: [16, 16, 16], attention_levels: 0, norm_groups: 4, head_channels: 16, canvas: 48}
+  base: &adam
+    steps: 300
+    warmup_steps: 20
+    learning_rate: 5.0e-3
+    batch_size: 4
+    micro_batch_size: 4
+    ema_decay: 0.9
+    ema_start: 50
+  fine_tuning: {<<: *adam, steps: 300, learning_rate: 3.0e-3}
+  guidance: {snapshots: 2}
+
+translation:
+  network: {base_features: 8, max_features: 8, largest_patch: 24, batch_size: 2}
+  base: {<<: *nnunet, learning_rate: 0.1}
+  fine_tuning: {<<: *nnunet, epochs: 10}
+  guidance: {snapshots: 2}
+  tile_steps: [0.75]

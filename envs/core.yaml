@@ -1,0 +1,11 @@
+name: core
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - numpy>=2
+  - scipy>=1.13
+  - scikit-image>=0.25
+  - nibabel>=5.3
+  - pydantic>=2.9
+  - jinja2>=3.1
+  - matplotlib-base>=3.9

@@ -1,0 +1,15 @@
+name: translation
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  # Conda picks the CPU or the CUDA build. Without torchvision here, pip would replace it.
+  - pytorch=2.13
+  - torchvision=0.28
+  - numpy>=2
+  - pip
+  - pip:
+      - nnunetv2==2.8.1
+      - dynamic-network-architectures==0.4.4
+      - nibabel>=5.3
+      - pydantic>=2.9
+      - scikit-image>=0.25

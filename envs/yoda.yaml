@@ -1,0 +1,14 @@
+name: yoda
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  # Conda picks the CPU or the CUDA build.
+  - pytorch=2.13
+  - numpy>=2
+  - pip
+  - pip:
+      - monai==1.6.2
+      - einops>=0.8
+      - nibabel>=5.3
+      - pydantic>=2.9
+      - scikit-image>=0.25

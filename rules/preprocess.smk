@@ -1,0 +1,65 @@
+rule choose_spacing:
+    input:
+        phantoms_if_used,
+    output:
+        spacing="results/{study}/models/spacing.json",
+    log:
+        "results/{study}/logs/spacing.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        mem_mb=MEMORY_MB,
+        gpu=0,
+    params:
+        code_of("choose_spacing"),
+        content_of(cases_of("train"), ["t1"]),
+        cases=cases_of("train"),
+    script:
+        "../scripts/choose_spacing.py"
+
+
+rule preprocess_inputs:
+    input:
+        phantoms_if_used,
+        spacing="results/{study}/models/spacing.json",
+    output:
+        out=directory("results/{study}/work/inputs/{batch}"),
+    log:
+        "results/{study}/logs/inputs-{batch}.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        mem_mb=MEMORY_MB,
+        gpu=0,
+    params:
+        code_of("preprocess_inputs"),
+        content_of(batch_cases, INPUTS),
+        cases=batch_cases,
+    script:
+        "../scripts/preprocess_inputs.py"
+
+
+rule preprocess_targets:
+    input:
+        phantoms_if_used,
+        store=batch_of("inputs"),
+    output:
+        out=directory("results/{study}/work/targets/{batch}"),
+    log:
+        "results/{study}/logs/targets-{batch}.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        mem_mb=MEMORY_MB,
+        gpu=0,
+    params:
+        code_of("preprocess_targets"),
+        content_of(batch_cases, TARGETS),
+        cases=batch_cases,
+        enhancing_label=setting("enhancing_label"),
+        held_out=lambda w: w.batch.startswith("test"),
+    script:
+        "../scripts/preprocess_targets.py"

@@ -1,0 +1,114 @@
+rule prepare_nnunet:
+    input:
+        store=batches_of("train", "inputs", "targets"),
+    output:
+        dataset=directory("results/{study}/work/nnunet/{role}"),
+        description=description_of("{role}"),
+    log:
+        "results/{study}/logs/prepare-{role}.log",
+    priority: 1
+    conda:
+        "../envs/nnunet.yaml"
+    threads: 1
+    resources:
+        mem_mb=MEMORY_MB,
+        gpu=0,
+    params:
+        code_of("prepare_nnunet"),
+        role="{role}",
+        network=setting("{role}.network"),
+        folds=from_study(lambda study, w: study.folds if w.role == "prior" else {}),
+    script:
+        "../scripts/prepare_nnunet.py"
+
+
+rule train_nnunet:
+    input:
+        dataset="results/{study}/work/nnunet/{role}",
+    output:
+        checkpoint=checkpoint_of("{role}", "{fold}"),
+    log:
+        "results/{study}/logs/train-{role}-{fold}.log",
+    priority: 1
+    conda:
+        "../envs/nnunet.yaml"
+    threads: setting("resources.threads")
+    resources:
+        mem_mb=setting("resources.memory_mb"),
+        gpu=setting("resources.gpu"),
+    params:
+        code_of("train_nnunet"),
+        fold="{fold}",
+        schedule=setting("{role}.training"),
+        seed=seed_for("{role}-{fold}"),
+        scratch="results/{study}/work/checkpoints/{role}-{fold}",
+    script:
+        "../scripts/train_nnunet.py"
+
+
+rule predict_prior:
+    """Out of fold for training cases. The fast prior is fold 0, without mirroring."""
+    input:
+        description_of("prior"),
+        store=batch_of("inputs"),
+        checkpoints=from_study(lambda study, w: prior_checkpoints(study, w.fast)),
+    output:
+        out=directory("results/{study}/work/prior{fast}/{batch}"),
+    log:
+        "results/{study}/logs/prior{fast}-{batch}.log",
+    conda:
+        "../envs/nnunet.yaml"
+    threads: setting("resources.threads")
+    resources:
+        mem_mb=setting("resources.memory_mb"),
+        gpu=setting("resources.gpu"),
+    params:
+        code_of("predict_prior"),
+        folds=from_study(lambda study, w: study.folds_in(w.batch)),
+        mirror=lambda w: not w.fast,
+    script:
+        "../scripts/predict_prior.py"
+
+
+rule predict_score:
+    input:
+        description_of("score"),
+        store=batch_of("inputs"),
+        checkpoint=checkpoint_of("score"),
+    output:
+        out=directory("results/{study}/work/score/{batch}"),
+    log:
+        "results/{study}/logs/score-{batch}.log",
+    conda:
+        "../envs/nnunet.yaml"
+    threads: setting("resources.threads")
+    resources:
+        mem_mb=setting("resources.memory_mb"),
+        gpu=setting("resources.gpu"),
+    params:
+        code_of("predict_enhancement"),
+        role="score",
+    script:
+        "../scripts/predict_enhancement.py"
+
+
+rule predict_reader:
+    input:
+        description_of("reader"),
+        store=batch_of("inputs", "images/{method}"),
+        checkpoint=checkpoint_of("reader"),
+    output:
+        out=directory("results/{study}/work/reader/{method}/{batch}"),
+    log:
+        "results/{study}/logs/reader-{method}-{batch}.log",
+    conda:
+        "../envs/nnunet.yaml"
+    threads: setting("resources.threads")
+    resources:
+        mem_mb=setting("resources.memory_mb"),
+        gpu=setting("resources.gpu"),
+    params:
+        code_of("predict_enhancement"),
+        role="reader",
+    script:
+        "../scripts/predict_enhancement.py"

@@ -1,0 +1,4 @@
+from virtual_contrast.brain.segmenters.prediction import predict_priors
+from virtual_contrast.cli.jobs import run_job
+
+run_job(predict_priors, globals()["snakemake"])

@@ -1,0 +1,26 @@
+"""The reference rows' images, and any method's image on the scan's own grid."""
+
+from pathlib import Path
+
+import numpy as np
+
+from virtual_contrast.brain.grids import at_scan_resolution
+from virtual_contrast.data.scan_notes import write_on_own_grid
+from virtual_contrast.data.store import Store, save
+from virtual_contrast.progress import progress
+
+
+def copy_reference(store: Store, method: str, out: Path) -> None:
+    """Treat the real T1c, or the T1 that comes first among the inputs, as a method's image."""
+    for case in progress(store.cases, "Copying case"):
+        real = method == "acquired"
+        image = store.load(case, "t1c") if real else store.load(case, "inputs").channel(0)
+        save(out, case, "image", image)
+
+
+def export_images(store: Store, images: list[Path]) -> None:
+    """Write each case to the path of `images` that is named after it."""
+    for path in progress(images, "Writing case"):
+        case = path.name.removesuffix(".nii.gz")
+        image = at_scan_resolution(store.load(case, "image"), store, case)
+        write_on_own_grid(path, image.astype(np.float32), store, case)

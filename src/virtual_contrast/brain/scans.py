@@ -1,0 +1,95 @@
+"""Reading a case's scans onto one grid, and refusing those that would give a wrong image."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.images import Array, Grid, Image, bounding_box
+from virtual_contrast.data.labels import read_labels
+from virtual_contrast.data.nifti import read_image
+from virtual_contrast.data.sequences import INPUTS
+from virtual_contrast.errors import InputError
+
+INPUT_PERCENTILES = (0.5, 99.5)
+T1C_PERCENTILES = (0.5, 99.9)
+
+# Voxels kept around the brain: the radius of SSIM's window, so that cropping changes no metric.
+MARGIN = 5
+LARGEST_BRAIN_ML = 2600
+LEAST_OVERLAP = 0.5
+
+
+@dataclass(frozen=True)
+class Scans:
+    """The non-contrast sequences, upright and cropped, at the T1's own resolution."""
+
+    inputs: Image
+    brain: Image
+    own_grid: Grid
+    image_hash: str
+
+
+def read_scans(case: Case) -> Scans:
+    """Scale T1, T2 and FLAIR to [0, 1] within the brain, which is where any is not 0."""
+    own_t1 = _read_sequence(case.files["t1"])
+    t1 = own_t1.upright()
+    others = [_read_sequence(case.files[name]).on(t1.grid) for name in INPUTS[1:]]
+    for name, image in zip(INPUTS[1:], others, strict=True):
+        _check_overlap(case.files[name], image.voxels, t1.voxels != 0)
+    whole = t1.with_voxels(np.stack([image.voxels for image in (t1, *others)]))
+    filled = t1.with_voxels(np.asarray(whole.voxels.any(axis=0)))
+    box = bounding_box(filled.voxels, MARGIN)
+    inputs, brain = whole.crop(box), filled.crop(box)
+    scaled = [
+        _scale(case.files[name], voxels, brain.voxels, INPUT_PERCENTILES)
+        for name, voxels in zip(INPUTS, inputs.voxels, strict=True)
+    ]
+    volume_ml = brain.voxels.sum() * brain.grid.voxel_mm3 / 1000
+    if volume_ml > LARGEST_BRAIN_ML:
+        raise InputError(
+            f"its T1, T2 and FLAIR fill {volume_ml:.0f} mL, more than a brain; "
+            "strip the skull, and set all else to 0"
+        )
+    image_hash = hashlib.sha256(inputs.voxels[0][inputs.voxels[0] != 0].tobytes()).hexdigest()
+    return Scans(inputs.with_voxels(np.stack(scaled)), brain, own_t1.grid, image_hash)
+
+
+def read_targets(case: Case, brain: Image, enhancing_label: int | None) -> tuple[Image, Image]:
+    """T1c in [0, 1] and the labels, on the brain's grid and 0 outside it."""
+    t1c = _read_sequence(case.files["t1c"]).on(brain.grid).voxels
+    _check_overlap(case.files["t1c"], t1c, brain.voxels)
+    scaled = _scale(case.files["t1c"], t1c, brain.voxels, T1C_PERCENTILES)
+    own_labels = read_labels(case.files["seg"], enhancing_label)
+    labels = own_labels.on(brain.grid).voxels * brain.voxels
+    kept_mm3 = np.count_nonzero(labels) * brain.grid.voxel_mm3
+    if kept_mm3 < LEAST_OVERLAP * np.count_nonzero(own_labels.voxels) * own_labels.grid.voxel_mm3:
+        raise InputError(f"the tumour of {case.files['seg']} lies mostly outside the brain")
+    return brain.with_voxels(scaled), brain.with_voxels(labels)
+
+
+def _read_sequence(path: Path) -> Image:
+    image = read_image(path)
+    finite = np.isfinite(image.voxels)
+    if not finite.all():
+        image = image.with_voxels(np.where(finite, image.voxels, 0))
+        if (ndimage.binary_fill_holes(image.voxels != 0) & ~finite).any():
+            raise InputError(f"{path} has values inside the brain that are not finite")
+    if image.voxels.min() == image.voxels.max():
+        raise InputError(f"{path} is constant")
+    return image
+
+
+def _check_overlap(path: Path, voxels: Array, brain: Array) -> None:
+    if np.count_nonzero(voxels[brain]) < LEAST_OVERLAP * brain.sum():
+        raise InputError(f"{path} covers under half of the T1's brain; register it to the T1")
+
+
+def _scale(path: Path, voxels: Array, brain: Array, percentiles: tuple[float, float]) -> Array:
+    low, high = np.percentile(voxels[brain], percentiles)
+    if low == high:
+        raise InputError(f"{path} is constant within the brain")
+    return np.asarray(np.clip((voxels - low) / (high - low), 0, 1) * brain, np.float32)

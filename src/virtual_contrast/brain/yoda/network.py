@@ -1,0 +1,53 @@
+"""MONAI's diffusion U-Net, run for one step from pure noise."""
+
+from typing import Any
+
+import torch
+from monai.networks.nets.diffusion_model_unet import DiffusionModelUNet
+from torch import Tensor, nn
+
+from virtual_contrast.brain.yoda.slabs import CENTRE, THICKNESS
+from virtual_contrast.data.labels import REGIONS
+from virtual_contrast.data.sequences import INPUTS
+from virtual_contrast.study.settings import YodaNetwork
+
+TIMESTEP = 999
+# The share of signal left at the last step of the linear schedule.
+CUMULATIVE_ALPHA = float(torch.prod(1 - torch.linspace(1e-4, 0.02, TIMESTEP + 1)))
+
+
+def unet_arguments(settings: YodaNetwork, guided: bool) -> dict[str, Any]:
+    regions = len(REGIONS) if guided else 0
+    levels = len(settings.channels)
+    return {
+        "spatial_dims": 2,
+        "in_channels": THICKNESS * (1 + len(INPUTS) + regions),
+        "out_channels": 1 + regions,
+        "channels": list(settings.channels),
+        "attention_levels": [
+            levels - level <= settings.attention_levels for level in range(levels)
+        ],
+        "num_res_blocks": 1,
+        "norm_num_groups": settings.norm_groups,
+        "num_head_channels": settings.head_channels,
+    }
+
+
+class YodaUNet(nn.Module):
+    """Slabs in; the velocity of the centre slice out, then any region logits."""
+
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        super().__init__()
+        # The published network never applies attention's output projection. With it, published
+        # weights load without complaint and give a wrong image.
+        self.unet = DiffusionModelUNet(**arguments, include_fc=False, use_flash_attention=True)
+
+    def forward(self, slabs: Tensor) -> Tensor:
+        outputs: Tensor = self.unet(slabs, torch.full((1,), TIMESTEP, device=slabs.device))
+        return outputs
+
+
+def recover_slice(slabs: Tensor, outputs: Tensor) -> Tensor:
+    """The centre slice (batch, rows, columns), on the scale of -1 to 1 but not clipped."""
+    noise, velocity = slabs[:, CENTRE].to(outputs.device), outputs[:, 0]
+    return torch.as_tensor(CUMULATIVE_ALPHA**0.5 * noise - (1 - CUMULATIVE_ALPHA) ** 0.5 * velocity)

@@ -1,0 +1,104 @@
+"""`virtual-contrast guard`."""
+
+import math
+import statistics
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from virtual_contrast.cli.console import talking_to_user
+from virtual_contrast.progress import log
+
+app = typer.Typer(no_args_is_help=True, help="Guard on score and reader maps from anywhere.")
+
+Cases = Annotated[
+    Path, typer.Option(help="A sheet with the columns case, patient, score, reader, mask, seg.")
+]
+ThresholdsFile = Annotated[Path, typer.Option(help="The file that `calibrate` wrote.")]
+Models = Annotated[
+    str | None,
+    typer.Option(help="A name for the models behind the maps. A mismatch is refused."),
+]
+EnhancingLabel = Annotated[
+    int | None,
+    typer.Option(min=3, max=4, help="The label of enhancing tumour, where files leave it open."),
+]
+
+
+def _between_0_and_1(value: float) -> float:
+    if not 0 < value < 1:
+        raise typer.BadParameter("must lie between 0 and 1")
+    return value
+
+
+@app.command()
+def calibrate(
+    cases: Cases,
+    out: Annotated[Path, typer.Option(help="The thresholds file to write.")],
+    alpha: Annotated[
+        float, typer.Option(callback=_between_0_and_1, help="The expected loss to allow.")
+    ] = 0.1,
+    beta: Annotated[
+        float,
+        typer.Option(callback=_between_0_and_1, help="The false share of Supported to allow."),
+    ] = 0.2,
+    delta: Annotated[
+        float, typer.Option(callback=_between_0_and_1, help="The chance that beta is exceeded.")
+    ] = 0.1,
+    variant: Annotated[
+        Literal["voxel", "lesion", "tail"], typer.Option(help="The loss that alpha bounds.")
+    ] = "voxel",
+    image: Annotated[bool, typer.Option(help="Without an image, no reader is needed.")] = True,
+    models: Models = None,
+    enhancing_label: EnhancingLabel = None,
+) -> None:
+    """Set the thresholds on labelled patients whom no model has seen."""
+    from virtual_contrast.guard import sheets
+    from virtual_contrast.study.settings import Guard
+
+    settings = Guard(alpha=alpha, beta=beta, delta=delta, variant=variant)
+    with talking_to_user():
+        result = sheets.calibrate(cases, settings, out, image, models, enhancing_label)
+        for warning in result.warnings():
+            log.warning(warning)
+    print(
+        f"Lambda {result.flag_at:.4g} and mu {result.support_at:.4g}, from {result.n_cal} patients "
+        f"({result.n_cal_et_positive} ET-positive): {out}"
+    )
+
+
+@app.command()
+def apply(
+    cases: Cases,
+    thresholds: ThresholdsFile,
+    out: Annotated[Path, typer.Option(help="The folder for the maps.")],
+    models: Models = None,
+) -> None:
+    """Write a map for each case: 0 Unlikely, 1 Check, 2 Supported. Needs no seg."""
+    from virtual_contrast.guard import sheets
+    from virtual_contrast.guard.thresholds import Thresholds
+
+    with talking_to_user():
+        count = sheets.apply(cases, Thresholds.read(thresholds), out, models)
+    print(f"Maps of {count} cases: {out}")
+
+
+@app.command()
+def evaluate(
+    cases: Cases,
+    thresholds: ThresholdsFile,
+    out: Annotated[Path, typer.Option(help="The table to write.")],
+    models: Models = None,
+    enhancing_label: EnhancingLabel = None,
+) -> None:
+    """Measure the miss and the review burden on other labelled patients."""
+    from virtual_contrast.guard import sheets
+    from virtual_contrast.guard.thresholds import Thresholds
+
+    with talking_to_user():
+        patients = sheets.evaluate(cases, Thresholds.read(thresholds), out, models, enhancing_label)
+    for name in ("miss", "review_burden_ml", "supported_fdp"):
+        if values := [row[name] for row in patients if not math.isnan(row[name])]:
+            print(f"Mean {name}: {statistics.mean(values):.3f} over {len(values)} patients")
+    print(f"Table: {out}")

@@ -1,0 +1,77 @@
+"""The `virtual-contrast` command. Commands import what they need, so that `--help` is quick."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from virtual_contrast import __version__
+from virtual_contrast.cli import guard
+from virtual_contrast.cli.console import talking_to_user
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(guard.app, name="guard")
+
+StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=False)]
+PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+DRY_RUN = re.compile(r"--dry-?run|-[pFfk]*n[a-zA-Z]*")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"virtual-contrast {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Contrast-enhanced MRI from scans without gadolinium. For research, not for clinical use."""
+
+
+@app.command(context_settings=PASS_ON)
+def demo(context: typer.Context) -> None:
+    """Run the whole workflow on generated phantoms. Further options go to Snakemake."""
+    from virtual_contrast.study.configuration import WORKFLOW
+
+    study(WORKFLOW / "config" / "config.yaml", context)
+
+
+@app.command(context_settings=PASS_ON)
+def study(config: StudyFile, context: typer.Context) -> None:
+    """Run the studies of a file, into ./results. Further targets and options go to Snakemake."""
+    from virtual_contrast.study.configuration import WORKFLOW, parse_studies, read_yaml
+
+    with talking_to_user():
+        names = parse_studies(read_yaml(config))
+    dry_run = any(DRY_RUN.fullmatch(argument) for argument in context.args)
+    # Each job's files would drown its progress; in a dry run they come with the reasons.
+    quiet = [] if dry_run else ["--quiet", "rules", "host"]
+    snakemake = [sys.executable, "-m", "snakemake", *quiet, f"--snakefile={WORKFLOW}/Snakefile"]
+    status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
+    if status or dry_run:
+        raise typer.Exit(status)
+    for name in names:
+        if (report := Path("results", name, "report.html")).exists():
+            print(f"Report: {report.resolve()}")
+
+
+@app.command()
+def check(config: StudyFile) -> None:
+    """Read every input of a study file, and list its problems."""
+    from virtual_contrast.cli.workflow import Studies
+    from virtual_contrast.data.splits import SPLITS
+    from virtual_contrast.study.configuration import read_yaml
+
+    with talking_to_user():
+        studies = Studies(read_yaml(config))
+    studies.check()
+    for name, planned in studies.items():
+        counts = ", ".join(f"{len(planned.cases_of(split))} {split}" for split in SPLITS)
+        print(f"Study {name} is ready: {counts} cases.")

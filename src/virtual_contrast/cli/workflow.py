@@ -1,0 +1,77 @@
+"""What the Snakefile does before any job: plan the studies, and check their images."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from virtual_contrast.brain.checks import check_images
+from virtual_contrast.cli.conda import provide_conda
+from virtual_contrast.cli.console import talking_to_user
+from virtual_contrast.data.cases import Case
+from virtual_contrast.errors import Problems
+from virtual_contrast.hashing import text_hash
+from virtual_contrast.progress import log
+from virtual_contrast.study.code import SOURCE
+from virtual_contrast.study.configuration import parse_studies, read_yaml
+from virtual_contrast.study.content import content_hashes
+from virtual_contrast.study.study import Study, plan_study
+
+CACHE = Path(".snakemake", "virtual-contrast")
+CHECKING_THREADS = 4
+
+
+class Studies(dict[str, Study]):
+    """The studies of a run by name, and the content of their files."""
+
+    def __init__(self, config: object, files: Iterable[Path] = ()) -> None:
+        self._content: dict[Path, str] = {}
+        with talking_to_user():
+            for file in files:
+                read_yaml(Path(file))
+            problems = Problems()
+            for name, settings in parse_studies(config).items():
+                with problems.about(f"study {name}"):
+                    self[name] = plan_study(name, settings)
+                    self._content |= _hash_files(self[name])
+            problems.raise_any()
+
+    def content(self, cases: Sequence[Case], images: Sequence[str]) -> str:
+        """One hash for these images of these cases. Phantoms have none: a rule makes them."""
+        files = (case.files[image] for case in cases for image in images)
+        return text_hash(*(self._content.get(file) for file in files))[:16]
+
+    def check(self) -> None:
+        """Stop unless every image of every study is sound."""
+        with talking_to_user():
+            problems = Problems()
+            for name, study in self.items():
+                if study.left_out:
+                    log.info(
+                        "Study %s leaves out %d cases that its split does not list.",
+                        name,
+                        len(study.left_out),
+                    )
+                with problems.about(f"study {name}"):
+                    if not study.uses_phantoms:
+                        cache = CACHE / f"{name}.checked.json"
+                        check_images(study, self._content, cache, CHECKING_THREADS)
+            problems.raise_any()
+
+    def save_splits(self) -> None:
+        for study in self.values():
+            study.save_split()
+
+
+def _hash_files(study: Study) -> Mapping[Path, str]:
+    if study.uses_phantoms:
+        return {}
+    files = (file for case in study.cases for file in case.files.values())
+    return content_hashes(files, CACHE / f"{study.name}.content.json")
+
+
+def prepare_jobs(use_conda: bool) -> None:
+    """Let jobs import this checkout's library, and keep the user's own packages out."""
+    os.environ["PYTHONPATH"] = str(SOURCE)
+    os.environ["PYTHONNOUSERSITE"] = "1"
+    if use_conda:
+        provide_conda()

@@ -1,0 +1,1 @@
+"""Images with their geometry, case sheets, layouts, splits and phantoms."""

@@ -1,0 +1,27 @@
+"""Sheets that list cases and their files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from virtual_contrast.data.cases import Case, check_name, patient_of
+from virtual_contrast.data.sheets import read_sheet
+from virtual_contrast.errors import InputError, Problems
+
+
+def read_case_sheet(path: Path, images: Sequence[str]) -> list[Case]:
+    """Cases from the columns `case`, optionally `patient`, and one of paths for each image."""
+    problems = Problems()
+    cases: dict[str, Case] = {}
+    for row in read_sheet(path, ["case", *images]):
+        name = row["case"]
+        with problems.about(f"{path}, line {row.line}: case {name}"):
+            check_name(name)
+            if name in cases:
+                raise InputError("is listed twice")
+            files = {image: path.parent / row[image] for image in images}
+            cases[name] = Case(name, row["patient"] or patient_of(name), files)
+            for image, file in files.items():
+                if not file.is_file():
+                    raise InputError(f"its {image}, {file}, does not exist")
+    problems.raise_any()
+    return list(cases.values())

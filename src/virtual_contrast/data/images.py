@@ -1,0 +1,155 @@
+"""Arrays that know where they are."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from nibabel import affines, orientations
+from numpy.typing import DTypeLike, NDArray
+from scipy import ndimage
+
+Array = NDArray[Any]
+Box = tuple[slice, ...]
+
+# Axes run to superior, posterior and left: BraTS's own LPS order, transposed to (z, y, x).
+UPRIGHT = orientations.axcodes2ornt("SPL")
+LEFT_RIGHT = -1
+
+# Headers that place every voxel within this share of a voxel differ only by rounding.
+ROUNDING = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A shape, and the affine from its voxel indices to RAS millimetres."""
+
+    shape: tuple[int, ...]
+    affine: Array
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        # Headers hold float32, so a 2 mm voxel can read as 2.0000001.
+        return tuple(round(float(size), 5) for size in affines.voxel_sizes(self.affine))
+
+    @property
+    def voxel_mm3(self) -> float:
+        return float(np.prod(self.spacing))
+
+    def matches(self, other: "Grid") -> bool:
+        mapping = np.linalg.inv(self.affine) @ other.affine
+        return self.shape == other.shape and _within_rounding(mapping, np.eye(4), self.shape)
+
+    def with_spacing(self, spacing: tuple[float, ...]) -> "Grid":
+        """The same field of view, in voxels of another size."""
+        scale = np.divide(spacing, self.spacing)
+        if np.abs((scale - 1) * self.shape).max() < ROUNDING:
+            return self
+        shape = tuple(int(size) for size in np.ceil(np.round(self.shape / scale, 3)))
+        return Grid(shape, self.affine @ affines.from_matvec(np.diag(scale), (scale - 1) / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Voxels on a grid. The last three axes are space; one before them holds channels."""
+
+    voxels: Array
+    affine: Array
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.voxels.shape[-3:], self.affine)
+
+    def with_voxels(self, voxels: Array) -> "Image":
+        if voxels.shape[-3:] != self.grid.shape:
+            raise ValueError(f"voxels of shape {voxels.shape} do not fit {self.grid.shape}")
+        return Image(voxels, self.affine)
+
+    def channel(self, index: int) -> "Image":
+        return Image(self.voxels[index], self.affine)
+
+    def upright(self) -> "Image":
+        """One channel with its axes reordered to `UPRIGHT`, without interpolation."""
+        turn = orientations.ornt_transform(orientations.io_orientation(self.affine), UPRIGHT)
+        affine = self.affine @ orientations.inv_ornt_aff(turn, self.grid.shape)
+        return Image(orientations.apply_orientation(self.voxels, turn), affine)
+
+    def crop(self, box: Box) -> "Image":
+        shift = affines.from_matvec(np.eye(3), [axis.start for axis in box])
+        return Image(self.voxels[last_axes(box)], self.affine @ shift)
+
+    def on(self, grid: Grid) -> "Image":
+        """This image on another grid, and 0 outside its own.
+
+        Floats are interpolated linearly; masks and labels take the nearest voxel.
+        """
+        if self.grid.matches(grid):
+            return Image(self.voxels, grid.affine)
+        mapping = np.linalg.inv(self.affine) @ grid.affine
+        exact = _within_rounding(mapping, np.round(mapping), grid.shape)
+        is_float = self.voxels.dtype.kind == "f"
+        channels = self.voxels.reshape(-1, *self.grid.shape)
+        moved = [
+            ndimage.affine_transform(
+                channel.astype(np.float32) if is_float else channel,
+                np.round(mapping) if exact else mapping,
+                output_shape=grid.shape,
+                order=int(is_float and not exact),
+                mode="grid-constant",
+            )
+            for channel in channels
+        ]
+        return Image(np.reshape(moved, (*self.voxels.shape[:-3], *grid.shape)), grid.affine)
+
+    def within(self, mask: "Image") -> "Image":
+        """This image on the mask's grid, and 0 outside the mask."""
+        return mask.with_voxels(self.on(mask.grid).voxels * mask.voxels)
+
+    def between(self, own_mask: "Image", mask: "Image") -> "Image":
+        """As `within`, but from the voxels of its own mask alone, so that the rim is not dimmed."""
+        if self.grid.matches(mask.grid):
+            return self.within(mask)
+        share = own_mask.astype(np.float32).on(mask.grid).voxels
+        moved = self.within(own_mask).within(mask).voxels
+        return mask.with_voxels(moved / np.maximum(share, 1e-6))
+
+    def astype(self, dtype: DTypeLike) -> "Image":
+        return Image(self.voxels.astype(dtype), self.affine)
+
+
+def _within_rounding(mapping: Array, other: Array, shape: tuple[int, ...]) -> bool:
+    corners = np.array(list(itertools.product(*((0, size) for size in shape), [1])))
+    return bool(np.abs(corners @ (mapping - other).T).max() < ROUNDING)
+
+
+def last_axes(box: Sequence[slice]) -> Any:
+    """An index that applies a box to the last axes of an array."""
+    return (..., *box)
+
+
+def bounding_box(mask: Array, margin: int = 0) -> Box:
+    """The smallest box around a mask that is not empty, widened as far as the array allows."""
+    box = []
+    for axis, size in enumerate(mask.shape):
+        others = tuple(other for other in range(mask.ndim) if other != axis)
+        filled = np.flatnonzero(mask.any(axis=others))
+        box.append(slice(max(int(filled[0]) - margin, 0), min(int(filled[-1]) + 1 + margin, size)))
+    return tuple(box)
+
+
+def window(array: Array, start: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """A float32 copy of a box of the last axes, with 0 where it leaves the array."""
+    sizes = array.shape[-len(shape) :]
+    source = [
+        slice(max(first, 0), max(min(first + length, size), 0))
+        for first, length, size in zip(start, shape, sizes, strict=True)
+    ]
+    inside = array[last_axes(source)]
+    target = [
+        slice(axis.start - first, axis.start - first + length)
+        for axis, first, length in zip(source, start, inside.shape[-len(shape) :], strict=True)
+    ]
+    result = np.zeros((*array.shape[: -len(shape)], *shape), np.float32)
+    result[last_axes(target)] = inside
+    return result

@@ -1,0 +1,97 @@
+"""The one reader and writer of CSV sheets."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.files import write_text
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        """The cell, or nothing if the sheet lacks the column."""
+        return self.cells.get(column, "")
+
+
+def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows under the header, as text. Column names are in lower case.
+
+    The header is the first row that holds the required columns, whether it is split
+    by commas, semicolons or tabs. Empty rows are skipped.
+    """
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        for delimiter in ",;\t":
+            lines = _lines(text, delimiter)
+            for index, (_, cells) in enumerate(lines):
+                header = [cell.lower() for cell in cells]
+                if set(required) <= set(header):
+                    return _rows(path, header, lines[index + 1 :], required)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
+    first_line = text.strip().partition("\n")[0][:120]
+    raise InputError(
+        f"{path} needs a header with the columns {', '.join(required)}, but starts {first_line!r}"
+    )
+
+
+def _lines(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    lines = [(reader.line_num, [_unescape(cell.strip()) for cell in cells]) for cells in reader]
+    return [(number, cells) for number, cells in lines if any(cells)]
+
+
+def _rows(
+    path: Path, header: list[str], lines: list[tuple[int, list[str]]], required: Sequence[str]
+) -> list[Row]:
+    problems = Problems()
+    for column in sorted({name for name in header if name and header.count(name) > 1}):
+        problems.add(f"{path} has the column {column} twice")
+    rows = []
+    for number, cells in lines:
+        row = Row(number, dict(zip(header, cells, strict=False)))
+        if any(cells[len(header) :]):
+            problems.add(f"{path}, line {number}: more cells than the header has columns")
+        elif empty := [column for column in required if not row[column]]:
+            subject = f"{row['case']} has " if row["case"] else ""
+            problems.add(f"{path}, line {number}: {subject}no {', '.join(empty)}")
+        rows.append(row)
+    if not rows:
+        problems.add(f"{path} has no rows under its header")
+    problems.raise_any()
+    return rows
+
+
+def write_sheet(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    """Write every column that any row has. What is missing stays empty."""
+    cells = [{column: _cell(value) for column, value in row.items()} for row in rows]
+    text = io.StringIO()
+    columns = list(dict.fromkeys(column for row in cells for column in row))
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(cells)
+    write_text(path, text.getvalue())
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.12g}"
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _unescape(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

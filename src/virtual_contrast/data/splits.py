@@ -1,0 +1,141 @@
+"""Splits and folds, always by patient."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeVar, cast, get_args
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.data.sheets import read_sheet, write_sheet
+from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.hashing import text_hash
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+Group = TypeVar("Group")
+
+
+def seeded_split(cases: Sequence[Case], val: float, test: float, seed: int) -> dict[str, Split]:
+    """Each case's split, with these shares of the patients held back, and at least one."""
+    patients = _shuffled((case.patient for case in cases), seed, "split")
+    held: list[Split] = ["test"] * max(round(test * len(patients)), 1)
+    held += ["val"] * max(round(val * len(patients)), 1)
+    splits = dict(zip(patients, held, strict=False))
+    return {case.name: splits.get(case.patient, "train") for case in cases}
+
+
+def seeded_folds(cases: Sequence[Case], count: int, seed: int) -> dict[str, int]:
+    patients = _shuffled((case.patient for case in cases), seed, "folds")
+    if len(patients) < count:
+        raise InputError(
+            f"the prior's {count} folds need {count} training patients, "
+            f"and there are {len(patients)}"
+        )
+    folds = {patient: index % count for index, patient in enumerate(patients)}
+    return {case.name: folds[case.patient] for case in cases}
+
+
+def _shuffled(patients: Iterable[str], seed: int, purpose: str) -> list[str]:
+    return sorted(set(patients), key=lambda patient: text_hash(seed, purpose, patient))
+
+
+def read_split(path: Path, cases: Sequence[Case]) -> tuple[list[Case], dict[str, Split]]:
+    """The cases, with their patients named as the file names them, and the splits it lists."""
+
+    def parse(text: str) -> Split:
+        if text.lower() not in SPLITS:
+            raise InputError(f"its split is {text!r}, not train, val or test")
+        return cast(Split, text.lower())
+
+    splits, patients = _read_groups(path, "split", parse, cases)
+    # A patient's other visits, listed or not, follow any name that the file gives the patient.
+    renamed = {case.patient: patients[case.name] for case in cases if case.name in patients}
+    named = [
+        replace(case, patient=patients.get(case.name) or renamed.get(case.patient, case.patient))
+        for case in cases
+    ]
+    return join_patients(cases, named), splits
+
+
+def join_patients(found: Sequence[Case], named: Sequence[Case]) -> list[Case]:
+    """Cases are one patient's if the data, the split file or their names say so."""
+    links = DisjointSet()
+    for before, after in zip(found, named, strict=True):
+        names = [
+            ("data", before.patient),
+            ("file", after.patient),
+            ("name", patient_of(after.name)),
+        ]
+        for name in names:
+            links.add(name)
+            links.merge(names[0], name)
+    first: dict[tuple[str, str], str] = {}
+    return [
+        replace(case, patient=first.setdefault(links["file", case.patient], case.patient))
+        for case in named
+    ]
+
+
+def read_folds(path: Path, cases: Sequence[Case], count: int) -> dict[str, int]:
+    """The folds of the training cases."""
+
+    def parse(text: str) -> int:
+        if text not in map(str, range(count)):
+            raise InputError(f"its fold is {text!r}, but `prior.folds` allows 0 to {count - 1}")
+        return int(text)
+
+    folds, patients = _read_groups(path, "fold", parse, cases)
+    problems = Problems()
+    for case in cases:
+        if case.name not in folds:
+            problems.add(f"{path}: the training case {case.name} has no fold")
+    for fold in sorted(set(range(count)) - set(folds.values())):
+        problems.add(f"{path}: fold {fold} has no cases; `prior.folds` is {count}")
+    problems.raise_any()
+    named = [replace(case, patient=patients.get(case.name, case.patient)) for case in cases]
+    check_patients_stay_together(join_patients(cases, named), folds, "fold")
+    return folds
+
+
+def _read_groups(
+    path: Path, column: str, parse: Callable[[str], Group], cases: Sequence[Case]
+) -> tuple[dict[str, Group], dict[str, str]]:
+    known = {case.name for case in cases}
+    groups: dict[str, Group] = {}
+    patients = {}
+    problems = Problems()
+    for row in read_sheet(path, ["case", column]):
+        name = row["case"]
+        with problems.about(f"{path}, line {row.line}: case {name}"):
+            if name in groups:
+                raise InputError(f"is listed twice, with {column} {groups[name]} and {row[column]}")
+            groups[name] = parse(row[column])
+            if name not in known:
+                raise InputError(f"is not among the {'training ' * (column == 'fold')}cases")
+            if row["patient"]:
+                patients[name] = row["patient"]
+    problems.raise_any()
+    return groups, patients
+
+
+def check_patients_stay_together(
+    cases: Sequence[Case], groups: Mapping[str, object], kind: str
+) -> None:
+    visits = defaultdict(list)
+    for case in cases:
+        visits[case.patient].append(case.name)
+    problems = Problems()
+    for patient, names in visits.items():
+        if len({groups[name] for name in names}) > 1:
+            where = ", ".join(f"{name} ({groups[name]})" for name in names)
+            problems.add(f"patient {patient} is in two {kind}s: {where}; keep the patient in one")
+    problems.raise_any()
+
+
+def write_split(path: Path, cases: Sequence[Case], splits: Mapping[str, Split]) -> None:
+    rows = ({"case": c.name, "patient": c.patient, "split": splits[c.name]} for c in cases)
+    write_sheet(path, rows)

@@ -1,0 +1,57 @@
+"""What one stage hands to the next: `<folder>/<case>/<kind>.npy`, geometry included."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+from virtual_contrast.data.images import Image
+from virtual_contrast.files import atomic
+
+
+def save(folder: Path, case: str, kind: str, image: Image) -> None:
+    # One uncompressed record, so that training can map the file and read only its patch.
+    layout = [("affine", np.float64, (4, 4)), ("voxels", image.voxels.dtype, image.voxels.shape)]
+    record = np.empty(1, layout)
+    record["affine"], record["voxels"] = image.affine, image.voxels
+    with atomic(folder / case / f"{kind}.npy") as partial:
+        np.save(partial, record)
+
+
+def save_arrays(folder: Path, case: str, kind: str, arrays: Mapping[str, Any]) -> None:
+    """Save what is not an image: named numbers, text and small arrays."""
+    with atomic(folder / case / f"{kind}.npz") as partial:
+        np.savez(partial, **arrays)
+
+
+class Store:
+    """Several stages' folders, read as one. A step can read only what it was given."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._files = {
+            (file.parent.name, file.stem): file for folder in folders for file in folder.glob("*/*")
+        }
+        self.cases = sorted({case for case, _ in self._files})
+
+    def has(self, case: str, kind: str) -> bool:
+        return (case, kind) in self._files
+
+    def load(self, case: str, kind: str) -> Image:
+        """A read-only image whose voxels stay on disk until they are used."""
+        record = np.load(self._files[case, kind], mmap_mode="r")
+        return Image(np.asarray(record["voxels"][0]), np.array(record["affine"][0]))
+
+    def arrays(self, case: str, kind: str) -> dict[str, Any]:
+        with np.load(self._files[case, kind]) as file:
+            return {name: file[name] if file[name].ndim else file[name].item() for name in file}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, schema_of: GetCoreSchemaHandler) -> CoreSchema:
+        """Lets a rule pass one folder or a list of them where a step wants a `Store`."""
+        return core_schema.no_info_after_validator_function(
+            lambda given: cls([given] if isinstance(given, Path) else given),
+            schema_of(Path | list[Path]),
+        )

@@ -1,0 +1,1 @@
+"""Guard: conformal flags for missed enhancement. Needs no network."""

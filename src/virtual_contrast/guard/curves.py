@@ -1,0 +1,112 @@
+"""A labelled case, reduced to its losses and volumes at every threshold.
+
+Calibration and evaluation need only these curves, so each case's voxels are read once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import expit
+
+from virtual_contrast.data.images import Array, bounding_box
+from virtual_contrast.guard.maps import Evidence
+from virtual_contrast.study.settings import Variant
+
+GRID = np.concatenate([[np.inf], expit(np.linspace(12, -12, 200)), [0]])
+
+LEAST_ET_MM3 = 50
+LEAST_LESION_MM3 = 10
+TOLERANCE_MM = 2
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Counts of voxels, or of lesions, at each of some descending thresholds."""
+
+    voxel_mm3: float
+    et_voxels: int
+    lesions: int
+    missed: Array
+    missed_lesions: Array
+    marked: Array
+    supported: Array
+    falsely_supported: Array
+
+    @property
+    def et_positive(self) -> bool:
+        return self.et_voxels * self.voxel_mm3 >= LEAST_ET_MM3
+
+    def loss(self, variant: Variant) -> Array:
+        """Lambda's loss; NaN for a patient who does not count."""
+        if not self.et_positive or (variant == "lesion" and not self.lesions):
+            return np.full(len(self.missed), np.nan)
+        if variant == "lesion":
+            return self.missed_lesions / self.lesions
+        miss = self.missed / self.et_voxels
+        return miss if variant == "voxel" else (miss > 0.5).astype(float)
+
+    @property
+    def supported_fdp(self) -> Array:
+        """Mu's loss: the share of Supported voxels that lie far from any enhancement."""
+        return np.asarray(self.falsely_supported / np.maximum(self.supported, 1))
+
+    def figures_at(self, flag_index: Array | int, support_index: Array | int) -> dict[str, Array]:
+        """What a table says of the case, with lambda and mu at these thresholds."""
+        supported, voxel_ml = self.supported[support_index], self.voxel_mm3 / 1000
+        marked, covered = self.marked[flag_index], self.et_voxels - self.missed[flag_index]
+        return {
+            "review_burden_ml": (marked - covered) * voxel_ml,
+            "check_ml": (marked - supported) * voxel_ml,
+            "supported_ml": supported * voxel_ml,
+            "miss": self.loss("voxel")[flag_index],
+            "supported_fdp": self.supported_fdp[support_index],
+        }
+
+    def figures(self, flag_index: int, support_index: int) -> dict[str, float]:
+        figures = self.figures_at(flag_index, support_index)
+        return {"et_vox": self.et_voxels, **{name: float(value) for name, value in figures.items()}}
+
+
+def measure_curves(evidence: Evidence, enhancing: Array, thresholds: Array = GRID) -> Curves:
+    """The curves of a case whose reference enhancing tumour is the mask `enhancing`."""
+    score, shown, mask = evidence.score, evidence.shown, evidence.mask
+    enhancing = enhancing & mask
+
+    def reaching(scores: Array) -> Array:
+        first_reached = np.searchsorted(-thresholds, -scores.astype(np.float64))
+        return np.bincount(first_reached, minlength=len(thresholds) + 1).cumsum()[:-1]
+
+    unshown = score[enhancing & ~shown]
+    lesions = _half_covered_at(evidence, enhancing)
+    return Curves(
+        voxel_mm3=evidence.voxel_mm3,
+        et_voxels=int(enhancing.sum()),
+        lesions=len(lesions),
+        missed=len(unshown) - reaching(unshown),
+        missed_lesions=len(lesions) - reaching(lesions),
+        marked=shown.sum() + reaching(score[mask & ~shown]),
+        supported=reaching(score[shown]),
+        falsely_supported=reaching(score[shown & far_from(enhancing, evidence.spacing)]),
+    )
+
+
+def far_from(enhancing: Array, spacing: tuple[float, ...]) -> Array:
+    """The voxels more than `TOLERANCE_MM` from all enhancing ones."""
+    far = np.ones_like(enhancing)
+    if enhancing.any():
+        box = bounding_box(enhancing, margin=int(TOLERANCE_MM / min(spacing)) + 1)
+        far[box] = ndimage.distance_transform_edt(~enhancing[box], spacing) > TOLERANCE_MM
+    return far
+
+
+def _half_covered_at(evidence: Evidence, enhancing: Array) -> Array:
+    """For each lesion, the highest lambda at which half of it is covered."""
+    lesions, _ = ndimage.label(enhancing, np.ones((3,) * enhancing.ndim))
+    lambdas = []
+    for number, box in enumerate(ndimage.find_objects(lesions), start=1):
+        lesion = lesions[box] == number
+        covered_at = np.where(evidence.shown[box], np.inf, evidence.score[box])[lesion]
+        if len(covered_at) * evidence.voxel_mm3 >= LEAST_LESION_MM3:
+            lambdas.append(np.sort(covered_at)[len(covered_at) // 2])
+    return np.array(lambdas)

@@ -1,0 +1,49 @@
+"""Guard's map: what a score, a reader and two thresholds say of each voxel."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from virtual_contrast.data.images import Array
+
+SHOWN_PROBABILITY = 0.5
+
+
+class Level(IntEnum):
+    UNLIKELY = 0
+    CHECK = 1
+    SUPPORTED = 2
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What Guard knows of a case without its labels. All arrays share one grid."""
+
+    score: Array
+    shown: Array
+    mask: Array
+    spacing: tuple[float, ...]
+
+    @classmethod
+    def of(
+        cls, score: Array, reader: Array | None, mask: Array, spacing: tuple[float, ...]
+    ) -> "Evidence":
+        """`reader` is its probability of enhancement on the image; without one, none is shown."""
+        shown = np.zeros_like(mask) if reader is None else (reader >= SHOWN_PROBABILITY) & mask
+        return cls(score, shown, mask, spacing)
+
+    @property
+    def voxel_mm3(self) -> float:
+        return math.prod(self.spacing)
+
+
+def guard_map(evidence: Evidence, flag_at: float, support_at: float) -> Array:
+    """A `Level` for each voxel, given lambda and mu. Either may be infinite."""
+    # NumPy would compare a float32 score with a threshold rounded to float32.
+    score = evidence.score.astype(np.float64)
+    levels = np.full(score.shape, Level.UNLIKELY, np.uint8)
+    levels[evidence.shown | (evidence.mask & (score >= flag_at))] = Level.CHECK
+    levels[evidence.shown & (score >= support_at)] = Level.SUPPORTED
+    return levels

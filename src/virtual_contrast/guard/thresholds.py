@@ -1,0 +1,104 @@
+"""`thresholds.json`. It keeps the keys of the paper's authors, so that their files load."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.errors import InputError
+from virtual_contrast.files import write_json
+from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, patients_for_mu
+from virtual_contrast.guard.curves import GRID, LEAST_ET_MM3
+from virtual_contrast.study.settings import Level, Share, Variant
+
+FORMAT_VERSION = 1
+
+
+class Thresholds(BaseModel):
+    format_version: int = FORMAT_VERSION
+    lambda_hat: Share | None
+    mu_hat: Share | None
+    alpha: Level
+    beta: Level
+    delta: Level
+    variant: Variant
+    min_et: float = LEAST_ET_MM3
+    n_cal: int
+    n_cal_et_positive: int
+    score: str = "g"
+    image: bool
+    calibration_cases: list[str] = []
+    calibration_patients: list[str] = []
+    models: str | None = None
+
+    @classmethod
+    def calibrate(
+        cls, cohort: Cohort, cases: Sequence[Case], image: bool, models: str | None
+    ) -> "Thresholds":
+        flag_at, support_at = (
+            float(GRID[index]) if index else None for index in cohort.calibrate()
+        )
+        return cls(
+            lambda_hat=flag_at,
+            mu_hat=support_at,
+            **cohort.settings.model_dump(),
+            n_cal=len(cases),
+            n_cal_et_positive=int(cohort.counts.sum()),
+            image=image,
+            calibration_cases=[case.name for case in cases],
+            calibration_patients=[case.patient for case in cases],
+            models=models,
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> "Thresholds":
+        try:
+            thresholds = cls.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} cannot be read: {error}") from None
+        except ValidationError as error:
+            faults = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+            raise InputError(f"{path} is not a thresholds file: {faults}") from None
+        if thresholds.format_version > FORMAT_VERSION:
+            raise InputError(f"{path} is from a newer virtual-contrast; upgrade to read it")
+        return thresholds
+
+    def write(self, path: Path) -> None:
+        write_json(path, self.model_dump())
+
+    @property
+    def flag_at(self) -> float:
+        return math.inf if self.lambda_hat is None else self.lambda_hat
+
+    @property
+    def support_at(self) -> float:
+        return math.inf if self.mu_hat is None else self.mu_hat
+
+    def set_by(self, cases: Sequence[Case]) -> list[Case]:
+        """Those of the cases whose patient helped to set these thresholds."""
+        known = {*self.calibration_patients, *map(patient_of, self.calibration_cases)}
+        return [case for case in cases if {case.patient, patient_of(case.name)} & known]
+
+    def warnings(self, left_out: int = 0) -> list[str]:
+        """Why the thresholds are of little use, if each calibration lacks `left_out` patients."""
+        warnings = []
+        needed = patients_for_lambda(self.alpha) + left_out
+        if self.n_cal_et_positive < needed:
+            warnings.append(
+                f"Lambda is 0, which flags the whole mask: alpha {self.alpha:g} needs {needed} "
+                f"ET-positive patients, and there are {self.n_cal_et_positive}."
+            )
+        elif self.lambda_hat == 0:
+            warnings.append(
+                f"Lambda is 0, which flags the whole mask: no higher threshold meets alpha "
+                f"{self.alpha:g}. The score misses too much, or needs more patients to show it."
+            )
+        needed = patients_for_mu(self.beta, self.delta) + left_out
+        if self.image and self.n_cal < needed:
+            warnings.append(
+                f"Nothing is Supported: beta {self.beta:g} and delta {self.delta:g} need "
+                f"{needed} patients, and there are {self.n_cal}."
+            )
+        return warnings

@@ -1,0 +1,1 @@
+"""Devices, the training loop and tiled inference, for any organ."""

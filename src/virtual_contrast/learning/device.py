@@ -1,0 +1,60 @@
+"""Where networks run, and in what precision."""
+
+import functools
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+Network = TypeVar("Network", bound=nn.Module)
+
+_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    precision: torch.dtype
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name == "cuda"
+
+    @property
+    def batch_voxels(self) -> int:
+        """How much to predict at once. A CPU is fastest on what fits its caches."""
+        return 2**22 if self.is_gpu else 2**17
+
+    def autocast(self) -> AbstractContextManager[object]:
+        return torch.autocast(self.name, self.precision, enabled=self.precision != torch.float32)
+
+    def place(self, network: Network) -> Network:
+        network.to(self.name)
+        for weight in network.parameters():
+            weight.data = self.move(weight.data)
+        return network
+
+    def move(self, tensor: Tensor) -> Tensor:
+        layout = _CHANNELS_LAST.get(tensor.ndim, torch.contiguous_format)
+        return tensor.to(self.name, memory_format=layout)
+
+    def run(self, network: nn.Module, inputs: Tensor) -> Tensor:
+        """A forward pass in mixed precision, whose result is float32."""
+        with self.autocast():
+            outputs: Tensor = network(self.move(inputs))
+        return outputs.float()
+
+
+@functools.cache
+def find_device() -> Device:
+    """A CUDA GPU if there is one. On a CPU, bfloat16 only where it is native, and so faster."""
+    if torch.cuda.is_available():
+        torch.backends.cudnn.benchmark = True
+        return Device("cuda", torch.float16)
+    # Weights that decay towards zero otherwise slow every convolution down.
+    torch.set_flush_denormal(True)
+    features = torch.cpu.get_capabilities()
+    native = any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+    return Device("cpu", torch.bfloat16 if native else torch.float32)

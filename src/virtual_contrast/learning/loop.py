@@ -1,0 +1,159 @@
+"""The one training loop. It resumes from its checkpoint exactly where it stopped."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
+
+from virtual_contrast.errors import InputError
+from virtual_contrast.hashing import seed_from
+from virtual_contrast.learning.device import Device, find_device
+from virtual_contrast.learning.schedules import Schedule
+from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
+from virtual_contrast.progress import log, progress
+
+Batch = dict[str, Any]
+DrawBatch = Callable[[np.random.Generator], Batch]
+Loss = Callable[[nn.Module, Batch, Device], Tensor]
+
+CHECKPOINT_SECONDS = 120
+LOSS_REPORTS = 20
+
+
+def train(
+    network: nn.Module,
+    draw_batch: DrawBatch,
+    loss: Loss,
+    schedule: Schedule,
+    *,
+    seed: int,
+    scratch: Path,
+    snapshots: int = 1,
+) -> list[Path]:
+    """Train, and return evenly spaced snapshots whose last is the final model.
+
+    A snapshot holds `weights` and `step`. `scratch` keeps them and the checkpoint, and must
+    belong to these settings and data alone.
+    """
+    device = find_device()
+    learner = _Learner(network, loss, schedule, device)
+    checkpoint = scratch / "checkpoint.pt"
+    first_step = learner.resume(checkpoint) if checkpoint.exists() else 0
+    snapshot_files = {
+        step: scratch / f"step-{step:07}.pt" for step in _evenly_spaced(snapshots, schedule.steps)
+    }
+    report_steps = _evenly_spaced(LOSS_REPORTS, schedule.steps)
+    steps = range(first_step, schedule.steps)
+    batches = _batches(draw_batch, seed, steps, schedule.micro_batches, device)
+    log.debug("Training from step %d on %s in %s", first_step, device.name, device.precision)
+
+    losses: list[float] = []
+    saved = time.monotonic()
+    for step in progress(steps, "Training step"):
+        losses.append(learner.step(step, batches))
+        done = step + 1
+        if done in report_steps:
+            log.debug("Step %d: loss %.5f", done, np.mean(losses))
+            losses.clear()
+        if done in snapshot_files:
+            save_checkpoint(snapshot_files[done], {"weights": learner.weights(), "step": done})
+        if time.monotonic() - saved > CHECKPOINT_SECONDS:
+            learner.save(checkpoint, done)
+            saved = time.monotonic()
+    return list(snapshot_files.values())
+
+
+def _evenly_spaced(count: int, steps: int) -> list[int]:
+    return sorted({math.ceil(steps * (index + 1) / count) for index in range(count)})
+
+
+class _Learner:
+    """A network, and all the state that a step changes."""
+
+    def __init__(self, network: nn.Module, loss: Loss, schedule: Schedule, device: Device) -> None:
+        self.network = device.place(network).train()
+        self.average = copy.deepcopy(network) if schedule.ema_decay else network
+        self.loss, self.schedule, self.device = loss, schedule, device
+        self.optimiser = schedule.optimiser(network)
+        self.scaler = torch.GradScaler(device.name, enabled=device.precision == torch.float16)
+        self.parts: dict[str, Any] = {
+            "network": self.network,
+            "average": self.average,
+            "optimiser": self.optimiser,
+            "scaler": self.scaler,
+        }
+
+    def step(self, step: int, batches: Iterator[Batch]) -> float:
+        schedule = self.schedule
+        for group in self.optimiser.param_groups:
+            group["lr"] = schedule.learning_rate(step)
+        self.optimiser.zero_grad()
+        losses = []
+        for _ in range(schedule.micro_batches):
+            loss = self.loss(self.network, next(batches), self.device) / schedule.micro_batches
+            torch.autograd.backward(self.scaler.scale(loss))
+            losses.append(loss.detach())
+        if schedule.max_gradient_norm:
+            self.scaler.unscale_(self.optimiser)
+            nn.utils.clip_grad_norm_(self.network.parameters(), schedule.max_gradient_norm)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        if schedule.ema_decay:
+            self._update_average(schedule.ema_decay(step))
+        total = torch.stack(losses).sum().item()
+        # A float16 overflow is skipped by the scaler, and lasts only if its scale collapses.
+        if not math.isfinite(total) and self.scaler.get_scale() <= 1:
+            raise InputError(f"training diverged at step {step}; lower its learning_rate")
+        return total
+
+    @torch.no_grad()
+    def _update_average(self, decay: float) -> None:
+        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, 1 - decay)
+
+    def weights(self) -> dict[str, Tensor]:
+        return self.average.state_dict()
+
+    def save(self, path: Path, step: int) -> None:
+        states = {name: part.state_dict() for name, part in self.parts.items()}
+        save_checkpoint(path, {**states, "step": step})
+
+    def resume(self, path: Path) -> int:
+        checkpoint = load_checkpoint(path)
+        for name, part in self.parts.items():
+            part.load_state_dict(checkpoint[name])
+        log.info("Resuming from step %d", checkpoint["step"])
+        return int(checkpoint["step"])
+
+
+class _SeededBatches(Dataset[Batch]):
+    """Batch n depends on the seed and n alone, not on who draws it, or after what."""
+
+    def __init__(self, draw_batch: DrawBatch, seed: int) -> None:
+        self.draw_batch, self.seed = draw_batch, seed
+
+    def __getitem__(self, index: int) -> Batch:
+        return self.draw_batch(np.random.default_rng(seed_from(self.seed, index)))
+
+
+def _batches(
+    draw_batch: DrawBatch, seed: int, steps: range, per_step: int, device: Device
+) -> Iterator[Batch]:
+    # On a CPU the network itself needs every thread of the job.
+    workers = torch.get_num_threads() - 1 if device.is_gpu else 0
+    loader = DataLoader(
+        _SeededBatches(draw_batch, seed),
+        batch_size=None,
+        sampler=range(steps.start * per_step, steps.stop * per_step),
+        num_workers=workers,
+        multiprocessing_context="fork" if workers else None,
+        pin_memory=device.is_gpu,
+    )
+    return iter(loader)

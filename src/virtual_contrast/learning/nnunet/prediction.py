@@ -1,0 +1,49 @@
+"""Region probabilities from a trained nnU-Net."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from nnunetv2.utilities.get_network_from_plans import get_network_from_plans
+from scipy.special import expit
+from torch import nn
+
+from virtual_contrast.data.images import Array, Image
+from virtual_contrast.learning.device import find_device
+from virtual_contrast.learning.nnunet.dataset import Description
+from virtual_contrast.learning.tiles import predict_tiles
+from virtual_contrast.learning.weights import load_checkpoint
+
+
+class Predictor:
+    """Folds of one model, loaded once. Checkpoints lie in `<model>/fold_<n>/`."""
+
+    def __init__(self, checkpoints: Sequence[Path], mirror: bool) -> None:
+        self.description = Description.read(checkpoints[0].parents[1])
+        self.patch = self.description.configuration.patch_size
+        self.mirror_axes = range(-len(self.patch), 0) if mirror else ()
+        self.networks = [self._load(checkpoint) for checkpoint in checkpoints]
+
+    def _load(self, checkpoint: Path) -> nn.Module:
+        configuration, dataset = self.description.configuration, self.description.dataset
+        network: nn.Module = get_network_from_plans(
+            configuration.network_arch_class_name,
+            configuration.network_arch_init_kwargs,
+            configuration.network_arch_init_kwargs_req_import,
+            len(dataset["channel_names"]),
+            self.description.manager.get_label_manager(dataset).num_segmentation_heads,
+            allow_init=False,
+            deep_supervision=False,
+        )
+        network.load_state_dict(load_checkpoint(checkpoint)["network_weights"])
+        return find_device().place(network).eval()
+
+    def __call__(self, channels: Image, only: int | None = None) -> Image:
+        """One channel a region, from the mean logit of all checkpoints or of `only` one."""
+        networks = self.networks if only is None else [self.networks[only]]
+        cropped, _, properties = self.description.preprocess(channels.voxels)
+        logits = predict_tiles(networks, cropped, self.patch, mirror_axes=self.mirror_axes)
+        probabilities: Array = np.zeros((len(logits), *channels.grid.shape), np.float32)
+        box = [slice(*ends) for ends in properties["bbox_used_for_cropping"]]
+        probabilities[:, *box] = expit(logits)
+        return channels.with_voxels(probabilities)

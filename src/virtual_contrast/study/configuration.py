@@ -1,0 +1,85 @@
+"""From a study file to checked settings."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.study.settings import Scale, StudySettings
+
+WORKFLOW = Path(__file__).parents[3]
+DEFAULT_SCALE = "paper"
+
+_STUDY_NAME = re.compile(r"\w[\w.-]*")
+
+
+def read_yaml(path: Path) -> Any:
+    """Unlike Snakemake's reader, this refuses a key given twice."""
+    try:
+        return YAML(typ="safe").load(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def parse_studies(config: object) -> dict[str, StudySettings]:
+    """The studies of a file, each on top of its scale's values."""
+    problems = Problems()
+    config = config if isinstance(config, Mapping) else {}
+    for key in config.keys() - {"studies"}:
+        problems.add(f"unknown setting `{key}`; a study file holds only `studies`")
+    if not config.get("studies") or not isinstance(config["studies"], Mapping):
+        problems.add("a study file needs `studies`, with each study's settings under its name")
+    problems.raise_any()
+    studies = {}
+    for name, given in config["studies"].items():
+        with problems.about(f"study {name}"):
+            if not _STUDY_NAME.fullmatch(str(name)):
+                raise InputError("its name may hold only letters, digits, dots, - and _")
+            studies[str(name)] = parse_study(given)
+    problems.raise_any()
+    return studies
+
+
+def parse_study(given: object) -> StudySettings:
+    if not isinstance(given, Mapping):
+        raise InputError("it needs settings, such as `organ` and `data`")
+    values = {"scale": DEFAULT_SCALE}
+    for scale in get_args(Scale):
+        if scale in (DEFAULT_SCALE, given.get("scale")):
+            values = _merge(values, read_yaml(WORKFLOW / "config" / "scales" / f"{scale}.yaml"))
+    try:
+        return StudySettings.model_validate(_merge(values, given))
+    except ValidationError as error:
+        raise InputError("\n".join(map(_explain, error.errors()))) from None
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged
+
+
+def _explain(error: ErrorDetails) -> str:
+    keys = [key for key in error["loc"] if isinstance(key, str)]
+    setting = ".".join(keys)
+    if error["type"] == "missing":
+        return f"`{setting}` is missing"
+    if error["type"] == "extra_forbidden":
+        section: Any = StudySettings
+        for key in keys[:-1]:
+            section = section.model_fields[key].annotation
+        (nearest,) = difflib.get_close_matches(keys[-1], section.model_fields, n=1, cutoff=0)
+        return f"unknown setting `{setting}`; the nearest known one is `{nearest}`"
+    value = "" if isinstance(error["input"], Mapping) else f" is {error['input']!r}"
+    return f"`{setting}`{value}: {error['msg'].removeprefix('Value error, ')}"

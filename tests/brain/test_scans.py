@@ -1,0 +1,100 @@
+import nibabel
+import numpy as np
+import pytest
+from nibabel import affines
+from support import preprocess, voxels_of, write_case, write_nifti
+
+from virtual_contrast.brain.preprocessing import preprocess_inputs
+from virtual_contrast.brain.results import copy_reference, export_images
+from virtual_contrast.brain.scans import read_scans, read_targets
+from virtual_contrast.data.layouts import find_cases
+from virtual_contrast.data.phantoms import AFFINE, make_phantom
+from virtual_contrast.data.store import Store
+from virtual_contrast.errors import InputError
+
+PHANTOM = make_phantom(1)
+BRAIN = PHANTOM["t1"] > 0
+
+
+def read(folder, **changes):
+    write_case(folder, "a", PHANTOM | changes)
+    (case,) = find_cases(folder)
+    scans = read_scans(case)
+    return scans, *read_targets(case, scans.brain, None)
+
+
+def scaled(voxels, high):
+    low, high = np.percentile(voxels[BRAIN], [0.5, high])
+    return np.clip((voxels - low) / (high - low), 0, 1) * BRAIN
+
+
+def test_intensities_are_scaled_within_a_mask_that_t1c_has_no_part_in(tmp_path):
+    scans, t1c, _ = read(tmp_path, t1c=np.where(BRAIN, PHANTOM["t1c"], 5000).astype(np.int16))
+    assert np.array_equal(scans.brain.on(scans.own_grid).voxels, BRAIN)
+    flair = scans.inputs.on(scans.own_grid).voxels[2]
+    assert np.allclose(flair, scaled(PHANTOM["flair"], 99.5), atol=1e-6)
+    assert np.allclose(t1c.on(scans.own_grid).voxels, scaled(PHANTOM["t1c"], 99.9), atol=1e-6)
+
+
+def test_a_nan_background_and_mixed_orientations_change_nothing(tmp_path):
+    clean, _, _ = read(tmp_path)
+    (case,) = find_cases(tmp_path)
+    write_nifti(case.files["t1"], np.where(BRAIN, PHANTOM["t1"], np.nan), AFFINE, "SRA")
+    write_nifti(case.files["t2"], PHANTOM["t2"], AFFINE, "ALI")
+    messy = read_scans(case)
+    assert np.array_equal(messy.inputs.voxels, clean.inputs.voxels)
+    assert messy.image_hash == clean.image_hash
+
+
+def with_nan_inside():
+    voxels = PHANTOM["t2"].astype(np.float32)
+    voxels[20, 20, 20] = np.nan
+    return voxels
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"t2": with_nan_inside()}, "t2w.nii.gz has values inside the brain that are not finite"),
+        ({"flair": np.zeros_like(PHANTOM["t1"])}, "t2f.nii.gz is constant"),
+        ({"t1c": BRAIN.astype(np.int16)}, "t1c.nii.gz is constant within the brain"),
+        ({"t1c": np.roll(PHANTOM["t1c"], (23, 27), (0, 1))}, "t1c.nii.gz covers under half"),
+        ({"seg": (~BRAIN).astype(np.uint8)}, "mostly outside the brain"),
+        ({"t2": PHANTOM["t2"] + 1}, "strip the skull"),
+    ],
+)
+def test_scans_that_would_give_a_wrong_image_are_refused(tmp_path, changes, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, **changes)
+
+
+def round_trip(folder, work):
+    copy_reference(Store([work]), "null-image", folder / "images")
+    export_images(Store([work, folder / "images"]), [folder / "a.nii.gz"])
+    written, source = nibabel.load(folder / "a.nii.gz"), nibabel.load(folder / "a/a-t1n.nii.gz")
+    assert written.shape == source.shape
+    assert np.allclose(written.affine, source.affine, atol=1e-4)
+    return voxels_of(folder / "a.nii.gz")
+
+
+@pytest.mark.parametrize("axes", ["LPS", "RAS", "SLA", "PIR"])
+def test_an_asymmetric_volume_comes_back_on_its_own_grid_unflipped(tmp_path, axes):
+    oblique = affines.from_matvec(nibabel.eulerangles.euler2mat(0.2, 0.1)) @ AFFINE
+    write_case(tmp_path, "a", PHANTOM, oblique, axes)
+    preprocess(find_cases(tmp_path), tmp_path / "work")
+    expected = scaled(PHANTOM["t1"], 99.5)[::-1, ::-1]
+    assert np.abs(expected - expected[::-1]).max() > 0.5
+    assert np.allclose(round_trip(tmp_path, tmp_path / "work"), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("spacing", [2, 4.5])
+def test_another_spacing_is_resampled_there_and_back_without_a_dark_rim(tmp_path, spacing):
+    ramp = ((np.indices(BRAIN.shape)[0] + 100) * BRAIN).astype(np.int16)
+    write_case(tmp_path, "a", PHANTOM | {"t1": ramp}, axes="SLA")
+    (tmp_path / "spacing.json").write_text(str([spacing] * 3))
+    preprocess_inputs(find_cases(tmp_path), tmp_path / "spacing.json", tmp_path / "work")
+    assert Store([tmp_path / "work"]).load("a", "inputs").grid.spacing == (spacing,) * 3
+    errors = np.abs(round_trip(tmp_path, tmp_path / "work")[::-1, ::-1] - scaled(ramp, 99.5))
+    # A shift of one voxel would give 0.03 throughout.
+    assert errors[BRAIN].mean() < 0.003
+    assert errors.max() < 0.06

@@ -1,0 +1,47 @@
+import pytest
+from support import touch_cohort
+
+from virtual_contrast.data.layouts import SUFFIXES_UP_TO_2021, find_cases
+from virtual_contrast.errors import InputError
+
+
+def test_both_brats_layouts_among_clutter(tmp_path):
+    touch_cohort(tmp_path, ["BraTS-GLI-00001-000", "BraTS-GLI-00001-001"])
+    touch_cohort(tmp_path / "HGG", ["Brats18_2013_2_1"], SUFFIXES_UP_TO_2021)
+    (tmp_path / "HGG" / "._Brats18_2013_2_1_t1.nii.gz").touch()
+    (tmp_path / "survival.csv").touch()
+    (tmp_path / "HGG" / "loop").symlink_to(tmp_path)
+    cases = find_cases(tmp_path)
+    assert [case.patient for case in cases] == ["BraTS-GLI-00001"] * 2 + ["Brats18_2013_2_1"]
+    assert cases[0].files["flair"].name == "BraTS-GLI-00001-000-t2f.nii.gz"
+    assert cases[2].files["t1c"].name == "Brats18_2013_2_1_t1ce.nii.gz"
+
+
+def test_every_missing_or_doubled_sequence_is_listed(tmp_path):
+    touch_cohort(tmp_path, ["a", "b"])
+    (tmp_path / "a" / "a-t2f.nii.gz").unlink()
+    (tmp_path / "b" / "b-t1n.nii").touch()
+    with pytest.raises(
+        InputError, match=r"case a: missing flair.*\ncase b: .*could each be its t1"
+    ):
+        find_cases(tmp_path)
+
+
+def sheet(tmp_path, *names):
+    (tmp_path / "scan.nii").touch()
+    rows = [f"{name},0012{',scan.nii' * 5}" for name in names]
+    (tmp_path / "cases.csv").write_text("\n".join(["case,patient,t1,t2,flair,t1c,seg", *rows]))
+    return tmp_path / "cases.csv"
+
+
+def test_a_sheet_keeps_zeros_and_its_paths_are_relative_to_it(tmp_path):
+    (case,) = find_cases(sheet(tmp_path, "007"))
+    assert (case.name, case.patient, case.files["t2"]) == ("007", "0012", tmp_path / "scan.nii")
+
+
+@pytest.mark.parametrize(
+    ("names", "message"), [(["a", "a"], "line 3: case a: is listed twice"), (["../x"], "slash")]
+)
+def test_bad_names_in_a_sheet(tmp_path, names, message):
+    with pytest.raises(InputError, match=message):
+        find_cases(sheet(tmp_path, *names))

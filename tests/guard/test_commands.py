@@ -1,0 +1,128 @@
+import csv
+import json
+
+import nibabel
+import numpy as np
+import pytest
+from support import voxels_of, write_nifti
+from typer.testing import CliRunner
+
+from virtual_contrast.cli.main import app
+
+
+def guard(command, status=0, **options):
+    arguments = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+    ]
+    result = CliRunner().invoke(app, ["guard", command, *arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.mark.parametrize("setting", range(6))
+def test_the_authors_results(expected, tmp_path, setting):
+    folder = expected / "guard"
+    theirs = json.loads((folder / "expected.json").read_text())[setting]
+    options = {name: theirs["thresholds"][name] for name in ("alpha", "beta", "delta", "variant")}
+    options |= {} if theirs["thresholds"]["image"] else {"no_image": True}
+    guard("calibrate", cases=folder / "calibration.csv", out=tmp_path / "ours.json", **options)
+    ours = json.loads((tmp_path / "ours.json").read_text())
+    assert {key: ours[key] for key in theirs["thresholds"]} == pytest.approx(theirs["thresholds"])
+
+    (tmp_path / "theirs.json").write_text(json.dumps(theirs["thresholds"]))
+    for thresholds in ("ours.json", "theirs.json"):
+        given = {"cases": folder / "test.csv", "thresholds": tmp_path / thresholds}
+        guard("evaluate", **given, out=tmp_path / "table.csv")
+        guard("apply", **given, out=tmp_path / "maps")
+        rows = list(csv.DictReader((tmp_path / "table.csv").read_text().splitlines()))
+        assert [row["case"] for row in rows] == list(theirs["test"])
+        for row in rows:
+            case = row.pop("case")
+            figures = theirs["test"][case]
+            assert {name: float(cell) for name, cell in row.items() if cell} == pytest.approx(
+                figures
+            )
+            levels = voxels_of(tmp_path / "maps" / f"{case}.nii.gz")
+            assert (levels == 1).sum() == round(1000 * figures["check_ml"])
+            assert (levels == 2).sum() == round(1000 * figures["supported_ml"])
+
+
+@pytest.fixture
+def sheet(tmp_path, monkeypatch):
+    """Writes sheets whose cases all have a cube of ET, of which the image shows half."""
+    monkeypatch.chdir(tmp_path)
+    seg = np.zeros((8, 9, 10), np.uint8)
+    seg[:4, :4, :4] = 3
+    reader = (seg > 0).astype(np.float32)
+    reader[2:] = 0
+    write_nifti(tmp_path / "score.nii", np.where(seg, 0.8, 0.01), axes="PIL")
+    for name, voxels in {"reader": reader, "mask": np.ones_like(seg), "seg": seg}.items():
+        write_nifti(tmp_path / f"{name}.nii", voxels)
+
+    def write(patients, columns=("score", "reader", "mask", "seg")):
+        files = ",".join(f"{column}.nii" for column in columns)
+        rows = [f"{patient}-{i},{patient},{files}" for i, patient in enumerate(patients)]
+        (tmp_path / "s.csv").write_text("\n".join([f"case,patient,{','.join(columns)}", *rows]))
+        return tmp_path / "s.csv"
+
+    guard("calibrate", cases=write("abcdefghijkl"), out="t.json", models="first")
+    return write
+
+
+def test_apply_needs_no_labels_and_keeps_the_scores_grid(sheet):
+    guard("apply", cases=sheet("x", ("score", "reader", "mask")), thresholds="t.json", out="maps")
+    written, score = nibabel.load("maps/x-0.nii.gz"), nibabel.load("score.nii")
+    assert (written.shape, written.get_data_dtype()) == (score.shape, np.uint8)
+    assert np.allclose(written.affine, score.affine)
+    expected = np.zeros((8, 9, 10))
+    expected[:2, :4, :4], expected[2:4, :4, :4] = 2, 1
+    assert np.array_equal(voxels_of("maps/x-0.nii.gz"), expected)
+
+
+def test_a_patient_counts_once_and_too_few_are_explained(sheet, tmp_path):
+    output = guard("calibrate", cases=sheet("aaaaaaaaaabc"), out="t.json")
+    thresholds = json.loads((tmp_path / "t.json").read_text())
+    assert (thresholds["n_cal"], thresholds["lambda_hat"], thresholds["mu_hat"]) == (3, 0, None)
+    assert "needs 9 ET-positive patients, and there are 3" in output
+
+
+def test_calibration_patients_are_not_evaluated(sheet):
+    output = guard("evaluate", 1, cases=sheet("xa"), thresholds="t.json", out="table.csv")
+    assert "case a-1: its patient helped to set" in output
+
+
+def test_thresholds_of_other_models_are_refused(sheet):
+    output = guard("apply", 1, cases=sheet("x"), thresholds="t.json", out="maps", models="second")
+    assert "belong to the models 'first'" in output
+
+
+def test_inputs_are_never_overwritten(sheet):
+    assert "one of the inputs" in guard(
+        "evaluate", 1, cases=sheet("x"), thresholds="t.json", out="s.csv"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "voxels", "message"),
+    [
+        ("reader", np.full((8, 9, 10), 255.0), "must hold probabilities"),
+        ("reader", np.full((8, 9, 10), np.nan), "must hold probabilities"),
+        ("mask", np.zeros((8, 9, 10)), "is empty"),
+        ("seg", np.zeros((8, 9, 11)), "not on the grid of its score"),
+    ],
+)
+def test_bad_maps_are_named(sheet, tmp_path, name, voxels, message):
+    write_nifti(tmp_path / f"{name}.nii", voxels)
+    output = guard("calibrate", 1, cases=sheet("x"), out="new.json")
+    assert "case x-0" in output
+    assert message in output
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"), [({"format_version": 2}, "newer"), ({"lambda_hat": 7}, "lambda_hat")]
+)
+def test_bad_thresholds_are_named(sheet, tmp_path, changes, message):
+    path = tmp_path / "t.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    assert message in guard("apply", 1, cases=sheet("x"), thresholds=path, out="maps")

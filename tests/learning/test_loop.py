@@ -1,0 +1,83 @@
+import itertools
+from dataclasses import replace
+
+import pytest
+import torch
+from support import scale
+from torch import nn
+
+from virtual_contrast.errors import InputError
+from virtual_contrast.learning import loop
+from virtual_contrast.learning.schedules import Schedule, adam_schedule, sgd_schedule
+from virtual_contrast.learning.weights import load_checkpoint
+
+ADAM = Schedule(
+    steps=12,
+    optimiser=lambda network: torch.optim.Adam(network.parameters()),
+    learning_rate=lambda step: 0.1 / (1 + step),
+    micro_batches=2,
+    ema_decay=lambda _: 0.5,
+)
+
+
+def draw(random):
+    return {"x": random.normal(size=(4, 1)).astype("float32")}
+
+
+def squared_error(network, batch, device):
+    x = batch["x"].to(device.name)
+    return (network(x) - 3 * x).square().mean()
+
+
+def weight_itself(network, *_):
+    return network.weight.sum()
+
+
+def train(scratch, loss=squared_error, schedule=ADAM, seed=0):
+    network = nn.Linear(1, 1, bias=False)
+    nn.init.zeros_(network.weight)
+    files = loop.train(network, draw, loss, schedule, seed=seed, scratch=scratch, snapshots=3)
+    return {s["step"]: s["weights"]["weight"].item() for s in map(load_checkpoint, files)}
+
+
+def test_accumulation_and_averaging_by_hand(tmp_path):
+    sgd = replace(
+        ADAM,
+        steps=3,
+        optimiser=lambda network: torch.optim.SGD(network.parameters()),
+        learning_rate=lambda _: 1,
+    )
+    # The weight goes -1, -2, -3.
+    assert train(tmp_path, weight_itself, sgd) == {1: -0.5, 2: -1.25, 3: -2.125}
+
+
+def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    calls = itertools.count()
+
+    def dies_in_step_seven(*arguments):
+        if next(calls) == 15:
+            raise KeyboardInterrupt
+        return squared_error(*arguments)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "interrupted", dies_in_step_seven)
+    resumed = train(tmp_path / "interrupted", dies_in_step_seven)
+    assert next(calls) == 16 + 2 * 5
+    assert resumed == train(tmp_path / "whole")
+    assert resumed != train(tmp_path / "other", seed=1)
+
+
+def test_a_diverged_training_gives_no_model(tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        train(tmp_path, lambda *given: weight_itself(*given) * torch.nan, replace(ADAM, steps=30))
+
+
+def test_the_published_learning_rates():
+    paper = scale("paper")
+    adam, sgd = adam_schedule(paper.yoda.fine_tuning), sgd_schedule(paper.translation.fine_tuning)
+    rates = [adam.learning_rate(step) for step in (249, 500, 12750, 24999)]
+    assert rates == pytest.approx([5e-5, 1e-4, 5.05e-5, 1e-6], rel=1e-3)
+    assert (adam.ema_decay(999), adam.ema_decay(1000)) == (0, 0.999)
+    assert sgd.steps == 100_000
+    assert [sgd.learning_rate(s) for s in (249, 50_000)] == pytest.approx([1e-4, 1e-4 * 0.5**0.9])

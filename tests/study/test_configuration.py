@@ -1,0 +1,59 @@
+from typing import get_args
+
+import pytest
+from support import scale
+
+from virtual_contrast.errors import InputError
+from virtual_contrast.study.configuration import parse_studies, read_yaml
+from virtual_contrast.study.methods import MEMBER_WEIGHTS
+from virtual_contrast.study.settings import Method
+
+
+def test_one_value_of_a_scale_can_be_changed_alone():
+    changed = scale("paper", reader={"training": {"epochs": 3}})
+    assert (changed.reader.training.epochs, changed.reader.training.steps_per_epoch) == (3, 250)
+    assert changed.score.training.epochs == 250
+
+
+def test_the_paper_scale_has_the_published_schedules():
+    paper = scale("paper")
+    yoda, translation = paper.yoda, paper.translation
+    assert (yoda.fine_tuning.steps, yoda.fine_tuning.batch_size) == (25000, 96)
+    assert yoda.fine_tuning.steps / yoda.guidance.snapshots == 5000
+    assert (translation.base.epochs, translation.fine_tuning.epochs) == (1000, 400)
+    assert translation.fine_tuning.epochs / translation.guidance.snapshots == 50
+    weights = MEMBER_WEIGHTS["guide"](paper)
+    assert weights == {"yoda": 0.5, "translation-1": 0.25, "translation-2": 0.25}
+
+
+def test_every_method_that_can_be_asked_for_has_members():
+    assert set(get_args(Method)) == set(MEMBER_WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"gaurd": {}}, "unknown setting `gaurd`; the nearest known one is `guard`"),
+        ({"yoda": {"base": {"step": 1}}}, "`yoda.base.step`; the nearest known one is `steps`"),
+        ({"guard": {"alpha": 10}}, "`guard.alpha` is 10"),
+        ({"guard": {1: 2}}, "guard"),
+        ({"methods": ["gide"]}, "`methods` is 'gide'"),
+        ({"scale": "huge"}, "`scale` is 'huge'"),
+        ({"yoda": {"network": {"channels": [10]}}}, "multiples of norm_groups"),
+    ],
+)
+def test_bad_settings_are_named(changes, message):
+    with pytest.raises(InputError, match=f"study mine: .*{message}"):
+        parse_studies({"studies": {"mine": {"organ": "brain", "data": "x", **changes}}})
+
+
+@pytest.mark.parametrize("config", [None, [], {"study": {}}, {"studies": ["a"]}])
+def test_a_file_without_studies(config):
+    with pytest.raises(InputError, match="needs `studies`"):
+        parse_studies(config)
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text("guard: {alpha: 0.05}\nguard: {beta: 0.1}\n")
+    with pytest.raises(InputError, match="duplicate key"):
+        read_yaml(tmp_path / "a.yaml")

@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import pytest
+from support import scale, touch_cohort
+
+from virtual_contrast.errors import InputError
+from virtual_contrast.study.study import plan_study
+
+NAMES = [f"BraTS-GLI-{patient:05}-{visit:03}" for patient in range(20) for visit in (0, 1)]
+SPLITS = ["train"] * 20 + ["val"] * 4 + ["test"] * 16
+
+
+@pytest.fixture(autouse=True)
+def _cohort(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    touch_cohort(Path("data"), NAMES)
+
+
+def plan(**changes):
+    return plan_study("mine", scale("paper", data="data", **changes))
+
+
+def write(path, column, values, patients=None):
+    """As the paper's authors write their files: patients are bare numbers."""
+    patients = patients or [name.split("-")[2] for name in NAMES]
+    rows = [",".join(map(str, row)) for row in zip(NAMES, patients, values, strict=False)]
+    Path(path).write_text("\n".join([f"case,patient,{column}", *rows]))
+    return path
+
+
+def test_a_seeded_split_keeps_each_patient_together_and_writes_nothing():
+    study = plan()
+    assert [len(study.cases_of(split)) for split in ("train", "val", "test")] == [28, 4, 8]
+    for first, second in zip(NAMES[::2], NAMES[1::2], strict=True):
+        assert study.splits[first] == study.splits[second]
+        assert study.folds.get(first) == study.folds.get(second)
+    assert set(study.folds.values()) == set(range(5))
+    assert plan(seed=1).splits != study.splits
+    assert not Path("splits").exists()
+
+
+def test_a_saved_split_is_kept_and_only_new_patients_go_to_test():
+    before = plan()
+    before.save_split()
+    new_visit = before.cases_of("train")[0].patient + "-002"
+    touch_cohort(Path("data"), ["newcomer", new_visit])
+    after = plan(seed=1)
+    assert after.splits == {**before.splits, "newcomer": "test", new_visit: "train"}
+    assert sum(after.batches[name] != before.batches.get(name) for name in after.batches) == 2
+
+
+def test_the_authors_split_and_folds():
+    folds = [index // 2 % 5 for index in range(20)]
+    study = plan(split=write("s.csv", "split", SPLITS[:-2]), folds=write("f.csv", "fold", folds))
+    assert study.cases[2].patient == "00001"
+    assert list(study.splits.values()) == SPLITS[:-2]
+    assert list(study.folds.values()) == folds
+    assert study.left_out == NAMES[-2:]
+
+
+@pytest.mark.parametrize("patients", [None, NAMES], ids=["named alike", "named apart"])
+def test_a_patient_in_two_splits(patients):
+    with pytest.raises(InputError, match=r"two splits: BraTS-GLI-00000-000 \(test\)"):
+        plan(split=write("s.csv", "split", ["test", *SPLITS[1:]], patients))
+
+
+def test_a_split_file_can_say_that_two_names_are_one_patient():
+    patients = ["same", *NAMES[1:-1], "same"]
+    with pytest.raises(InputError, match="patient same is in two splits"):
+        plan(split=write("s.csv", "split", SPLITS, patients))
+
+
+@pytest.mark.parametrize(
+    ("folds", "message"),
+    [
+        ([index % 5 for index in range(20)], "is in two folds"),
+        ([index // 2 % 5 for index in range(18)], "00009-000 has no fold"),
+        ([index // 2 % 5 for index in range(22)], "00010-000: is not among the training cases"),
+        ([index // 2 for index in range(20)], "allows 0 to 4"),
+    ],
+)
+def test_bad_folds(folds, message):
+    with pytest.raises(InputError, match=message):
+        plan(split=write("s.csv", "split", SPLITS), folds=write("f.csv", "fold", folds))
+
+
+@pytest.mark.parametrize(
+    ("splits", "message"),
+    [(["training", *SPLITS[1:]], "'training', not train"), (SPLITS[:24], "no case is in `test`")],
+)
+def test_bad_splits(splits, message):
+    with pytest.raises(InputError, match=message):
+        plan(split=write("s.csv", "split", splits))
