@@ -1,34 +1,38 @@
-# The demo: minutes on two cores, for phantoms. What is not here is as in paper.yaml.
-split_shares: {val: 0.05, test: 0.5}
-phantoms: 40
+# Under an hour on two cores, for a few dozen patients at 2 mm. What is not here is as in paper.yaml.
+split_shares: {val: 0.1, test: 0.4}
 batches: 1
-resources: {threads: 1, memory_mb: 2000}
+resources: {threads: 1, memory_mb: 4000}
 
 prior:
-  folds: 2
-  network: {base_features: 8, max_features: 32, largest_patch: 48, batch_size: 6}
-  training: &nnunet {epochs: 20, steps_per_epoch: 10, learning_rate: 0.05, momentum: 0.9}
-score: &volumes
-  network: {base_features: 8, max_features: 16, largest_patch: 24, batch_size: 2}
-  training: *nnunet
-reader: *volumes
+  network: {base_features: 8, max_features: 64, largest_patch: 96, batch_size: 8}
+  training: {epochs: 35, steps_per_epoch: 20, learning_rate: 0.07, momentum: 0.9}
+score:
+  network: &volumes {base_features: 8, max_features: 64, largest_patch: 32, batch_size: 2}
+  training: {epochs: 100, steps_per_epoch: 20, learning_rate: 0.05, momentum: 0.9}
+reader:
+  network: *volumes
+  training: {epochs: 225, steps_per_epoch: 20}
 
 yoda:
-  network: {channels: [16, 16, 16], attention_levels: 0, norm_groups: 4, head_channels: 16, canvas: 48}
+  network: {channels: [16, 32, 32], attention_levels: 0, norm_groups: 4, head_channels: 32, canvas: 80}
   base: &adam
-    steps: 300
-    warmup_steps: 20
-    learning_rate: 5.0e-3
+    steps: 2500
+    warmup_steps: 125
+    learning_rate: 2.0e-3
+    final_learning_rate: 1.0e-5
     batch_size: 4
     micro_batch_size: 4
-    ema_decay: 0.9
-    ema_start: 50
-  fine_tuning: {<<: *adam, steps: 300, learning_rate: 3.0e-3}
+    ema_decay: 0.995
+    ema_start: 500
+  fine_tuning: {<<: *adam, learning_rate: 1.5e-3}
   guidance: {snapshots: 2}
 
 translation:
-  network: {base_features: 8, max_features: 8, largest_patch: 24, batch_size: 2}
-  base: {<<: *nnunet, learning_rate: 0.1}
-  fine_tuning: {<<: *nnunet, epochs: 10}
+  network: {base_features: 8, max_features: 32, largest_patch: 48, batch_size: 2}
+  base: {epochs: 45, steps_per_epoch: 10, learning_rate: 0.05, momentum: 0.9}
+  fine_tuning: {epochs: 16, steps_per_epoch: 10, learning_rate: 0.02, momentum: 0.9}
   guidance: {snapshots: 2}
-  tile_steps: [0.75]
+  tile_steps: [0.5]
+
+# On a CPU's budget the 3D member is much the weaker of the two.
+fusion: {yoda_weight: 0.8}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from support import scale
+from monai.networks.schedulers import DDPMScheduler
 from torch import nn
 
 from virtual_contrast.brain.fusion import fuse
@@ -40,18 +41,9 @@ def test_the_published_translation_network(expected):
 
 
 def test_the_paper_size_yoda_and_its_noise_schedule():
-    from monai.networks.schedulers import DDPMScheduler
-
     with torch.device("meta"):
         network = YodaUNet(unet_arguments(scale("paper").yoda.network, guided=True))
-    published = sum(weight.numel() for weight in network.parameters())
-    # The published count includes attention's unused output projections.
-    published += sum(
-        block.to_q.weight.numel() + block.to_q.bias.numel()
-        for block in network.modules()
-        if hasattr(block, "to_q")
-    )
-    assert round(published / 1e6, 1) == 52.1
+    assert round(sum(weight.numel() for weight in network.parameters()) / 1e6, 1) == 52.1
     assert DDPMScheduler(1000).alphas_cumprod[999].item() == pytest.approx(CUMULATIVE_ALPHA, 1e-4)
 
 

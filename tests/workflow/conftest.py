@@ -21,7 +21,7 @@ SPLITS = {
     "BraTS-GLI-00002-000": "test",
     "BraTS-GLI-00002-001": "test",
     "turned": "test",
-    "=Zoë's <b>&": "test",
+    "=Zoë's <b x>&": "test",
     "NA": "test",
 }
 FEW_EPOCHS = {"epochs": 6, "steps_per_epoch": 4}

@@ -134,4 +134,4 @@ def test_the_report_has_every_row_and_pictures_and_keeps_names_as_text(finished)
     assert all(f"<code>{method}</code></th>" in page for method in METHODS)
     assert page.count("data:image/png") >= 2
     assert "Research only" in page
-    assert "<b>" not in page
+    assert "<b x>" not in page

@@ -36,7 +36,9 @@ def preprocess_inputs(cases: list[Case], spacing: Path, out: Path) -> None:
     working_spacing = tuple(json.loads(spacing.read_bytes()))
     for case in progress(cases, "Preprocessing case"):
         scans = read_scans(case)
-        brain = scans.brain.on(scans.brain.grid.with_spacing(working_spacing))
+        share = scans.brain.astype(np.float32).on(scans.brain.grid.with_spacing(working_spacing))
+        # Generous, so that the scan's outermost voxels get a value on the way back.
+        brain = share.with_voxels(share.voxels > 0.01)
         save(out, case.name, "inputs", scans.inputs.between(scans.brain, brain).astype(np.float16))
         save(out, case.name, "brain", brain)
         save(out, case.name, "scan_brain", scans.brain)

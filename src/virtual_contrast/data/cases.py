@@ -8,8 +8,8 @@ from pathlib import Path
 from virtual_contrast.errors import InputError
 
 _TIMEPOINT = re.compile(r"(BraTS-[A-Z]+-\d+)-\d+", re.IGNORECASE)
-# Names become file names, and braces in those would be wildcards to Snakemake.
-_UNUSABLE = re.compile(r"[/\\{}\x00-\x1f]|^\.")
+# Names become file names, in which Snakemake would expand {this} and <this>.
+_UNUSABLE = re.compile(r"[/\\{}\x00-\x1f]|<\w+>|^\.")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def patient_of(case: str) -> str:
 
 def check_name(name: str) -> None:
     if _UNUSABLE.search(name):
-        raise InputError("a case's name cannot start with a dot, or hold a slash or a brace")
+        raise InputError("a case's name cannot start with a dot, or hold a slash, a brace or <word>")
 
 
 def one_per_patient(cases: Iterable[Case]) -> list[Case]:
