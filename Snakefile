@@ -9,7 +9,7 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
-from virtual_contrast.cli.workflow import Studies, prepare_jobs
+from virtual_contrast.cli.workflow import Studies, has_gpu, prepare_jobs
 
 # A user's file replaces the demo, which Snakemake would merge it into.
 if not workflow.overwrite_configfiles:
@@ -20,11 +20,14 @@ if not workflow.overwrite_configfiles:
 STUDIES = Studies(config, workflow.configfiles)
 prepare_jobs(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 
+# On one machine, jobs share its first GPU, so they take turns unless the user says otherwise.
+if workflow.nodes is None and has_gpu():
+    workflow.global_resources.setdefault("gpu", 1)
+
 
 # Not a rule: training must wait for the check of a new test case, but not rerun after it.
 onstart:
-    STUDIES.check()
-    STUDIES.save_splits()
+    STUDIES.start()
 
 
 include: "rules/common.smk"

@@ -107,7 +107,8 @@ def prior_checkpoints(study, fast):
 
 
 def member_weights(wildcards):
-    return MEMBER_WEIGHTS[wildcards.method](STUDIES[wildcards.study].settings)
+    weigh = MEMBER_WEIGHTS.get(wildcards.method)
+    return weigh(STUDIES[wildcards.study].settings) if weigh else {}
 
 
 def models_behind(wildcards):
@@ -115,8 +116,7 @@ def models_behind(wildcards):
     files = [checkpoint_of("score")]
     if wildcards.method != NO_IMAGE:
         files.append(checkpoint_of("reader"))
-    if wildcards.method in MEMBER_WEIGHTS:
-        members = member_weights(wildcards)
+    if members := member_weights(wildcards):
         files += prior_checkpoints(STUDIES[wildcards.study], fast="yoda-fast" in members)
         files += [f"{MODELS}/{name.removesuffix('-fast')}.pt" for name in members]
     return files

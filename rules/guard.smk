@@ -39,6 +39,7 @@ rule calibrate:
         code_of("calibrate"),
         cases=cases_of("test"),
         settings=setting("guard"),
+        members=member_weights,
         image=lambda w: w.method != NO_IMAGE,
     script:
         "../scripts/calibrate.py"

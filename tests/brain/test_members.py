@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from support import scale
 from monai.networks.schedulers import DDPMScheduler
+from support import scale
 from torch import nn
 
 from virtual_contrast.brain.fusion import fuse

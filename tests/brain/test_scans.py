@@ -9,7 +9,7 @@ from virtual_contrast.brain.results import copy_reference, export_images
 from virtual_contrast.brain.scans import read_scans, read_targets
 from virtual_contrast.data.layouts import find_cases
 from virtual_contrast.data.phantoms import AFFINE, make_phantom
-from virtual_contrast.data.store import Store
+from virtual_contrast.data.store import Store, save
 from virtual_contrast.errors import InputError
 
 PHANTOM = make_phantom(1)
@@ -60,6 +60,7 @@ def with_nan_inside():
         ({"t1c": BRAIN.astype(np.int16)}, "t1c.nii.gz is constant within the brain"),
         ({"t1c": np.roll(PHANTOM["t1c"], (23, 27), (0, 1))}, "t1c.nii.gz covers under half"),
         ({"seg": (~BRAIN).astype(np.uint8)}, "mostly outside the brain"),
+        ({name: voxels[..., 15:25] for name, voxels in PHANTOM.items()}, "too few slices"),
         ({"t2": PHANTOM["t2"] + 1}, "strip the skull"),
     ],
 )
@@ -69,7 +70,7 @@ def test_scans_that_would_give_a_wrong_image_are_refused(tmp_path, changes, mess
 
 
 def round_trip(folder, work):
-    copy_reference(Store([work]), "null-image", folder / "images")
+    save(folder / "images", "a", "image", Store([work]).load("a", "inputs").channel(0))
     export_images(Store([work, folder / "images"]), [folder / "a.nii.gz"])
     written, source = nibabel.load(folder / "a.nii.gz"), nibabel.load(folder / "a/a-t1n.nii.gz")
     assert written.shape == source.shape
@@ -98,3 +99,6 @@ def test_another_spacing_is_resampled_there_and_back_without_a_dark_rim(tmp_path
     # A shift of one voxel would give 0.03 throughout.
     assert errors[BRAIN].mean() < 0.003
     assert errors.max() < 0.06
+    copy_reference(Store([tmp_path / "work"]), "null-image", tmp_path / "null")
+    null_image = Store([tmp_path / "null"]).load("a", "image")
+    assert null_image.grid.spacing == (3, 3, 3)

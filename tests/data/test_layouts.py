@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from support import touch_cohort
 
@@ -45,3 +47,9 @@ def test_a_sheet_keeps_zeros_and_its_paths_are_relative_to_it(tmp_path):
 def test_bad_names_in_a_sheet(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         find_cases(sheet(tmp_path, *names))
+
+
+def test_a_case_reaches_a_job_under_another_python(tmp_path):
+    cases = find_cases(sheet(tmp_path, "a"))
+    assert b"pathlib" not in pickle.dumps(cases)
+    assert pickle.loads(pickle.dumps(cases)) == cases

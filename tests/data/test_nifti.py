@@ -81,3 +81,18 @@ def test_four_is_enhancing_tumour_or_a_cavity(tmp_path, name, values, setting, r
 def test_unclear_labels_are_refused(tmp_path, values, setting, message):
     with pytest.raises(InputError, match=message):
         labels_from(tmp_path / "mine.nii", values, setting)
+
+
+def test_any_flipped_bit_in_a_compressed_file_is_noticed(tmp_path):
+    path = write_nifti(tmp_path / "a.nii.gz", NOISE)
+    sound = path.read_bytes()
+    for position in range(50, len(sound), 997):
+        path.write_bytes(sound[:position] + bytes([sound[position] ^ 4]) + sound[position + 1 :])
+        with pytest.raises(InputError, match="cannot be read"):
+            read_image(path)
+
+
+def test_a_colour_image_is_refused(tmp_path):
+    colours = np.zeros((4, 4, 4), [("R", "u1"), ("G", "u1"), ("B", "u1")])
+    with pytest.raises(InputError, match="holds colours"):
+        read_image(write_nifti(tmp_path / "a.nii", colours))

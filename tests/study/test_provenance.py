@@ -10,7 +10,7 @@ from virtual_contrast.errors import InputError
 from virtual_contrast.study import code
 from virtual_contrast.study.configuration import WORKFLOW
 from virtual_contrast.study.content import content_hashes
-from virtual_contrast.study.manifest import Manifest, write_manifest
+from virtual_contrast.study.manifest import Manifest, identify_models, write_manifest
 
 
 def test_the_code_hash_follows_imports_and_ignores_prose(tmp_path, monkeypatch):
@@ -55,3 +55,11 @@ def test_a_manifest_knows_seen_patients_by_name_or_image_without_naming_them(
         with pytest.raises(InputError, match="case x: the models were trained or selected"):
             manifest.check_unseen([Case("x", patient, {})], [image])
     assert "patient-seen" not in path.read_text()
+
+
+def test_other_weights_or_another_fusion_are_other_models(tmp_path):
+    def identify(weights, share):
+        (tmp_path / "yoda.pt").write_text(weights)
+        return identify_models([tmp_path / "yoda.pt"], {"yoda": share})
+
+    assert len({identify("a", 0.5), identify("a", 0.5), identify("b", 0.5), identify("a", 1)}) == 3

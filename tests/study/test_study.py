@@ -91,3 +91,14 @@ def test_bad_folds(folds, message):
 def test_bad_splits(splits, message):
     with pytest.raises(InputError, match=message):
         plan(split=write("s.csv", "split", splits))
+
+
+def test_results_of_a_case_that_left_the_test_split_are_removed():
+    study = plan(split=write("s.csv", "split", SPLITS))
+    folders = [Path("results/mine/images/guide"), Path("results/mine/guard/guide/maps")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+        for name in (NAMES[0], NAMES[-1]):
+            (folder / f"{name}.nii.gz").touch()
+    study.remove_former_cases()
+    assert [path.name for f in folders for path in f.iterdir()] == [f"{NAMES[-1]}.nii.gz"] * 2

@@ -81,3 +81,14 @@ def test_the_demo(empty):
     assert 0 < mean["guide", "miss"] <= 0.1
     assert mean["guide", "supported_ml"] > 0
     assert mean["guide", "review_burden_ml"] < 200
+
+
+@pytest.mark.parametrize(("options", "limit"), [([], 1), (["--resources", "gpu=3"], 3)])
+def test_jobs_take_turns_on_a_gpu(empty, monkeypatch, options, limit):
+    driver = empty.folder / "nvidia-smi"
+    driver.write_text("#!/bin/sh\necho GPU 0\n")
+    driver.chmod(0o755)
+    monkeypatch.setenv("PATH", str(empty.folder), prepend=":")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    output = empty.call(*SNAKEMAKE, "results/brain-demo/cases.csv", "--cores=2", *options)
+    assert f"Provided resources: gpu={limit}" in output

@@ -26,12 +26,16 @@ def check_images(study: Study, content: Mapping[Path, str], cache: Path, threads
     image_hashes = json.loads(cache.read_bytes()) if cache.exists() else {}
     unchecked = [case for case in study.cases if keys[case.name] not in image_hashes]
     problems = Problems()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         checks = {case.name: pool.submit(_check, case, enhancing_label) for case in unchecked}
         for name in progress(checks, "Checking case"):
             with problems.about(f"case {name}"):
                 image_hashes[keys[name]] = checks[name].result()
-    write_json(cache, {key: image_hashes[key] for key in keys.values() if key in image_hashes})
+    finally:
+        # After Ctrl-C, stop at once and keep what has passed.
+        pool.shutdown(cancel_futures=True)
+        write_json(cache, {key: image_hashes[key] for key in keys.values() if key in image_hashes})
 
     copies = defaultdict(list)
     for case in study.cases:

@@ -6,7 +6,7 @@ a T1c or a label is never given one.
 | Kind | Grid | Holds |
 |---|---|---|
 | `inputs`, `brain` | the networks' | T1, T2 and FLAIR in [0, 1]; the mask |
-| `scan_brain` | the scan's, upright and cropped | the mask in which a case is scored |
+| `scan_brain`, `scan_t1` | the scan's, upright and cropped | the mask to score in; T1 |
 | `t1c`, `labels` | the networks' to learn from, the scan's to score | |
 """
 
@@ -42,6 +42,7 @@ def preprocess_inputs(cases: list[Case], spacing: Path, out: Path) -> None:
         save(out, case.name, "inputs", scans.inputs.between(scans.brain, brain).astype(np.float16))
         save(out, case.name, "brain", brain)
         save(out, case.name, "scan_brain", scans.brain)
+        save(out, case.name, "scan_t1", scans.inputs.channel(0).astype(np.float16))
         save_scan_note(out, case.name, scans.own_grid, scans.image_hash)
 
 

@@ -11,11 +11,9 @@ from virtual_contrast.progress import progress
 
 
 def copy_reference(store: Store, method: str, out: Path) -> None:
-    """Treat the real T1c, or the T1 that comes first among the inputs, as a method's image."""
+    """Treat the real T1c, or the T1, as a method's image."""
     for case in progress(store.cases, "Copying case"):
-        real = method == "acquired"
-        image = store.load(case, "t1c") if real else store.load(case, "inputs").channel(0)
-        save(out, case, "image", image)
+        save(out, case, "image", store.load(case, "t1c" if method == "acquired" else "scan_t1"))
 
 
 def export_images(store: Store, images: list[Path]) -> None:

@@ -44,6 +44,8 @@ def read_scans(case: Case) -> Scans:
     filled = t1.with_voxels(np.asarray(whole.voxels.any(axis=0)))
     box = bounding_box(filled.voxels, MARGIN)
     inputs, brain = whole.crop(box), filled.crop(box)
+    if min(brain.grid.shape) <= 2 * MARGIN:
+        raise InputError(f"{case.files['t1']} has too few slices for a whole brain")
     scaled = [
         _scale(case.files[name], voxels, brain.voxels, INPUT_PERCENTILES)
         for name, voxels in zip(INPUTS, inputs.voxels, strict=True)

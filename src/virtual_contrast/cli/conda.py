@@ -1,8 +1,10 @@
-"""Conda for machines that have none."""
+"""Conda for machines that have none, or one too old for Snakemake."""
 
 import asyncio
 import os
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,12 +12,13 @@ import rattler
 from filelock import FileLock
 
 CACHE = Path.home() / ".cache" / "virtual-contrast"
+OLDEST_CONDA = "24.7.1"
 
 
 def provide_conda() -> None:
     """Put `conda` on this process's PATH, installing it on first use, and keep to conda-forge."""
     os.environ["CONDA_CHANNELS"] = "conda-forge"
-    if shutil.which("conda"):
+    if _has_recent_conda():
         return
     prefix = CACHE / "conda"
     with FileLock(CACHE / "conda.lock"):
@@ -25,11 +28,21 @@ def provide_conda() -> None:
             (prefix / ".condarc").write_text("channel_priority: strict\n")
             installed.touch()
     # This folder holds conda alone, so no other program is shadowed.
-    os.environ["PATH"] += f"{os.pathsep}{prefix / 'condabin'}"
+    os.environ["PATH"] = f"{prefix / 'condabin'}{os.pathsep}{os.environ['PATH']}"
+
+
+def _has_recent_conda() -> bool:
+    if not shutil.which("conda"):
+        return False
+    answer = subprocess.run(["conda", "--version"], capture_output=True, text=True).stdout
+    version = re.search(r"\d+(\.\d+)+", answer)
+    return version is not None and rattler.Version(version[0]) >= rattler.Version(OLDEST_CONDA)
 
 
 async def _install(prefix: Path) -> None:
     packages = await rattler.solve(
-        ["conda-forge"], ["conda >=24.7.1"], virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"],
+        [f"conda >={OLDEST_CONDA}"],
+        virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(packages, prefix, show_progress=False)

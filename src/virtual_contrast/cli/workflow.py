@@ -1,6 +1,8 @@
 """What the Snakefile does before any job: plan the studies, and check their images."""
 
 import os
+import shutil
+import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -57,9 +59,12 @@ class Studies(dict[str, Study]):
                         check_images(study, self._content, cache, CHECKING_THREADS)
             problems.raise_any()
 
-    def save_splits(self) -> None:
+    def start(self) -> None:
+        """All that a real run does before its first job."""
+        self.check()
         for study in self.values():
             study.save_split()
+            study.remove_former_cases()
 
 
 def _hash_files(study: Study) -> Mapping[Path, str]:
@@ -70,8 +75,18 @@ def _hash_files(study: Study) -> Mapping[Path, str]:
 
 
 def prepare_jobs(use_conda: bool) -> None:
-    """Let jobs import this checkout's library, and keep the user's own packages out."""
+    """Set what jobs inherit: this checkout's library, and none of the user's own packages."""
     os.environ["PYTHONPATH"] = str(SOURCE)
     os.environ["PYTHONNOUSERSITE"] = "1"
+    # Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
     if use_conda:
         provide_conda()
+
+
+def has_gpu() -> bool:
+    """Asked of the driver, because PyTorch is only in the jobs' environments."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
+        return False
+    return subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True).returncode == 0

@@ -21,6 +21,14 @@ class Case:
     # Where the files lie is not part of what a case is, so moving them reruns nothing.
     files: dict[str, Path] = field(repr=False)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Jobs get their cases pickled, and a newer Python's paths do not unpickle in theirs.
+        return _from_text, (self.name, self.patient, {k: str(v) for k, v in self.files.items()})
+
+
+def _from_text(name: str, patient: str, files: dict[str, str]) -> Case:
+    return Case(name, patient, {image: Path(file) for image, file in files.items()})
+
 
 def patient_of(case: str) -> str:
     """`BraTS-GLI-00001-000` and `BraTS-GLI-00001-001` are visits of one patient."""
@@ -30,7 +38,7 @@ def patient_of(case: str) -> str:
 
 def check_name(name: str) -> None:
     if _UNUSABLE.search(name):
-        raise InputError("a case's name cannot start with a dot, or hold a slash, a brace or <word>")
+        raise InputError("its name cannot start with a dot, or hold a slash, a brace or <word>")
 
 
 def one_per_patient(cases: Iterable[Case]) -> list[Case]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 from nibabel.filebasedimages import ImageFileError
+from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 
 from virtual_contrast.data.images import Grid, Image
@@ -30,13 +31,15 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as NIfTI ({cause}); copy it again") from None
 
 
-def _open(path: Path) -> tuple[nibabel.Nifti1Pair, Grid]:
+def _open(path: Path) -> tuple[nibabel.Nifti1Image, Grid]:
     with _reading(path):
         file = nibabel.load(path)
-    if not isinstance(file, nibabel.Nifti1Pair):
+    if not isinstance(file, nibabel.Nifti1Image):
         raise InputError(f"{path} is not NIfTI; convert it to .nii or .nii.gz")
     if len(file.shape) < 3 or math.prod(file.shape[3:]) != 1:
         raise InputError(f"{path} has the shape {file.shape}, not that of one 3D volume")
+    if file.get_data_dtype().kind not in "iuf":
+        raise InputError(f"{path} holds colours or complex numbers, not one value a voxel")
     if math.prod(file.shape) > MAX_VOXELS:
         raise InputError(f"{path} has the shape {file.shape}, over the limit of 1024^3 voxels")
     if not (file.header["sform_code"] or file.header["qform_code"]):
@@ -56,8 +59,10 @@ def read_grid(path: Path) -> Grid:
 def read_image(path: Path) -> Image:
     """The volume as float32, in the file's own order."""
     file, grid = _open(path)
-    with _reading(path):
-        return Image(file.get_fdata(dtype=np.float32).reshape(grid.shape), grid.affine)
+    # Left to itself, nibabel stops short of gzip's checksum, and so accepts a corrupt file.
+    with _reading(path), ImageOpener(str(path)) as stream:
+        voxels = type(file).from_bytes(stream.read()).get_fdata(dtype=np.float32)
+    return Image(voxels.reshape(grid.shape), grid.affine)
 
 
 def write_image(path: Path, image: Image) -> None:

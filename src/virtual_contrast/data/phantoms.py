@@ -121,7 +121,7 @@ def _add_tumour(phantom: _Phantom, random: np.random.Generator) -> None:
         direction = random.normal(size=3)
         satellite = centre + 1.45 * radius * direction / np.linalg.norm(direction)
         faint = (_distance(satellite, np.full(3, 0.6 * radius)) < 1) & (core >= 1)
-        phantom.paint(faint, "enhancing", ENHANCING, visibility=random.uniform(0.05, 0.25))
+        phantom.paint(faint, "enhancing", ENHANCING, visibility=random.uniform(0.15, 0.4))
 
 
 def _distance(centre: Array | list[int], radii: Array | list[int]) -> Array:

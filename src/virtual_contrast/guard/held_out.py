@@ -56,13 +56,14 @@ def calibrate_study(
     image: bool,
     manifest: Path,
     models: list[Path],
+    members: dict[str, float],
     thresholds: list[Path],
 ) -> None:
     """Write the thresholds for new patients, once it is sure that no model has seen these."""
     Manifest.read(manifest).check_unseen(cases, [image_hash(store, case.name) for case in cases])
     held_out = HeldOut(cases, store, settings)
     result = Thresholds.calibrate(
-        held_out.cohort, held_out.calibrating, image, identify_models(models)
+        held_out.cohort, held_out.calibrating, image, identify_models(models, members)
     )
     for warning in result.warnings(left_out=1):
         log.warning(warning)

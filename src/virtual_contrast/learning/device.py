@@ -34,6 +34,9 @@ class Device:
         network.to(self.name)
         for weight in network.parameters():
             weight.data = self.move(weight.data)
+        for module in network.modules():
+            if isinstance(module, nn.InstanceNorm2d | nn.InstanceNorm3d):
+                module.register_forward_hook(_keep_gradient_contiguous)
         return network
 
     def move(self, tensor: Tensor) -> Tensor:
@@ -45,6 +48,12 @@ class Device:
         with self.autocast():
             outputs: Tensor = network(self.move(inputs))
         return outputs.float()
+
+
+def _keep_gradient_contiguous(_: nn.Module, __: object, output: Tensor) -> None:
+    # For a batch of one, PyTorch's instance norm misreads a gradient that has its channels last.
+    if output.requires_grad and len(output) == 1:
+        output.register_hook(Tensor.contiguous)  # type: ignore[no-untyped-call]
 
 
 @functools.cache

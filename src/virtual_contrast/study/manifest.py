@@ -1,6 +1,6 @@
 """`models/manifest.json`: whom a study's models have seen, without naming them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -53,6 +53,6 @@ def write_manifest(organ: str, cases: list[Case], store: Store, manifest: Path) 
     write_json(manifest, content.model_dump())
 
 
-def identify_models(files: Sequence[Path]) -> str:
-    """One name for a synthesiser, reader and score, from the content of their files."""
-    return "sha256:" + text_hash(*sorted(map(file_hash, files)))
+def identify_models(files: Sequence[Path], members: Mapping[str, float]) -> str:
+    """One name for a synthesiser, reader and score, from their files and the fusion's weights."""
+    return "sha256:" + text_hash(*sorted(map(file_hash, files)), *sorted(members.items()))

@@ -64,6 +64,14 @@ class Study:
         if self.split_is_unsaved:
             write_split(_own_split_file(self.name), self.cases, self.splits)
 
+    def remove_former_cases(self) -> None:
+        """No job remakes the image or map of a case that has left the test split."""
+        current = {f"{case.name}.nii.gz" for case in self.cases_of("test")}
+        for folders in ("images/*", "guard/*/maps"):
+            for path in Path("results", self.name).glob(f"{folders}/*.nii.gz"):
+                if path.name not in current:
+                    path.unlink()
+
     def case_rows(self) -> list[dict[str, object]]:
         return [
             {
