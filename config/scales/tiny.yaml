@@ -10,7 +10,7 @@ prior:
   training: &nnunet {epochs: 20, steps_per_epoch: 10, learning_rate: 0.05, momentum: 0.9}
 score: &volumes
   network: {base_features: 8, max_features: 16, largest_patch: 24, batch_size: 2}
-  training: *nnunet
+  training: {<<: *nnunet, epochs: 40, learning_rate: 0.1}
 reader: *volumes
 
 yoda:

@@ -105,6 +105,7 @@ def _read_groups(
     path: Path, column: str, parse: Callable[[str], Group], cases: Sequence[Case]
 ) -> tuple[dict[str, Group], dict[str, str]]:
     known = {case.name for case in cases}
+    among = "training cases" if column == "fold" else "cases"
     groups: dict[str, Group] = {}
     patients = {}
     problems = Problems()
@@ -115,7 +116,7 @@ def _read_groups(
                 raise InputError(f"is listed twice, with {column} {groups[name]} and {row[column]}")
             groups[name] = parse(row[column])
             if name not in known:
-                raise InputError(f"is not among the {'training ' * (column == 'fold')}cases")
+                raise InputError(f"is not among the {among}; add its files, or remove its row")
             if row["patient"]:
                 patients[name] = row["patient"]
     problems.raise_any()
