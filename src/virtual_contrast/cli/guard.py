@@ -35,7 +35,7 @@ def _between_0_and_1(value: float) -> float:
 @app.command()
 def calibrate(
     cases: Cases,
-    out: Annotated[Path, typer.Option(help="The thresholds file to write.")],
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The thresholds file to write.")],
     alpha: Annotated[
         float, typer.Option(callback=_between_0_and_1, help="The expected loss to allow.")
     ] = 0.1,
@@ -72,7 +72,7 @@ def calibrate(
 def apply(
     cases: Cases,
     thresholds: ThresholdsFile,
-    out: Annotated[Path, typer.Option(help="The folder for the maps.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the maps.")],
     models: Models = None,
 ) -> None:
     """Write a map for each case: 0 Unlikely, 1 Check, 2 Supported. Needs no seg."""
@@ -88,7 +88,7 @@ def apply(
 def evaluate(
     cases: Cases,
     thresholds: ThresholdsFile,
-    out: Annotated[Path, typer.Option(help="The table to write.")],
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The table to write.")],
     models: Models = None,
     enhancing_label: EnhancingLabel = None,
 ) -> None:
