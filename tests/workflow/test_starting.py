@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support import touch_cohort, write_case
 
@@ -91,4 +93,4 @@ def test_jobs_take_turns_on_a_gpu(empty, monkeypatch, options, limit):
     monkeypatch.setenv("PATH", str(empty.folder), prepend=":")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     output = empty.call(*SNAKEMAKE, "results/brain-demo/cases.csv", "--cores=2", *options)
-    assert f"Provided resources: gpu={limit}" in output
+    assert re.search(rf"Provided resources: gpu=\D*{limit}\b", output)
