@@ -22,7 +22,7 @@ rule fuse:
 
 rule reference_image:
     input:
-        store=lambda w: batch_of(REFERENCE_IMAGES[w.method]),
+        store=lambda w: batch_of(REFERENCE_IMAGES[w.method].stage),
     output:
         out=directory("results/{study}/work/images/{method}/{batch}"),
     log:
@@ -37,7 +37,7 @@ rule reference_image:
         gpu=0,
     params:
         code_of("copy_reference"),
-        method="{method}",
+        kind=lambda w: REFERENCE_IMAGES[w.method].kind,
     script:
         "../scripts/copy_reference.py"
 

@@ -11,6 +11,7 @@ from virtual_contrast.data.layouts import find_cases
 from virtual_contrast.data.phantoms import AFFINE, make_phantom
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.errors import InputError
+from virtual_contrast.study.methods import REFERENCE_IMAGES
 
 PHANTOM = make_phantom(1)
 BRAIN = PHANTOM["t1"] > 0
@@ -99,6 +100,7 @@ def test_another_spacing_is_resampled_there_and_back_without_a_dark_rim(tmp_path
     # A shift of one voxel would give 0.03 throughout.
     assert errors[BRAIN].mean() < 0.003
     assert errors.max() < 0.06
-    copy_reference(Store([tmp_path / "work"]), "null-image", tmp_path / "null")
+    kind = REFERENCE_IMAGES["null-image"].kind
+    copy_reference(Store([tmp_path / "work"]), kind, tmp_path / "null")
     null_image = Store([tmp_path / "null"]).load("a", "image")
     assert null_image.grid.spacing == (3, 3, 3)

@@ -10,10 +10,10 @@ from virtual_contrast.data.store import Store, save
 from virtual_contrast.progress import progress
 
 
-def copy_reference(store: Store, method: str, out: Path) -> None:
-    """Treat the real T1c, or the T1, as a method's image."""
+def copy_reference(store: Store, kind: str, out: Path) -> None:
+    """Treat a stored image, such as the real T1c, as a method's image."""
     for case in progress(store.cases, "Copying case"):
-        save(out, case, "image", store.load(case, "t1c" if method == "acquired" else "scan_t1"))
+        save(out, case, "image", store.load(case, kind))
 
 
 def export_images(store: Store, images: list[Path]) -> None:

@@ -51,7 +51,7 @@ def read_split(path: Path, cases: Sequence[Case]) -> tuple[list[Case], dict[str,
             raise InputError(f"its split is {text!r}, not train, val or test")
         return cast(Split, text.lower())
 
-    splits, patients = _read_groups(path, "split", parse, cases)
+    splits, patients = _read_groups(path, "split", parse, cases, among="cases")
     # A patient's other visits, listed or not, follow any name that the file gives the patient.
     renamed = {case.patient: patients[case.name] for case in cases if case.name in patients}
     named = [
@@ -88,7 +88,7 @@ def read_folds(path: Path, cases: Sequence[Case], count: int) -> dict[str, int]:
             raise InputError(f"its fold is {text!r}, but `prior.folds` allows 0 to {count - 1}")
         return int(text)
 
-    folds, patients = _read_groups(path, "fold", parse, cases)
+    folds, patients = _read_groups(path, "fold", parse, cases, among="training cases")
     problems = Problems()
     for case in cases:
         if case.name not in folds:
@@ -102,10 +102,9 @@ def read_folds(path: Path, cases: Sequence[Case], count: int) -> dict[str, int]:
 
 
 def _read_groups(
-    path: Path, column: str, parse: Callable[[str], Group], cases: Sequence[Case]
+    path: Path, column: str, parse: Callable[[str], Group], cases: Sequence[Case], among: str
 ) -> tuple[dict[str, Group], dict[str, str]]:
     known = {case.name for case in cases}
-    among = "training cases" if column == "fold" else "cases"
     groups: dict[str, Group] = {}
     patients = {}
     problems = Problems()

@@ -1,12 +1,19 @@
 """The table of methods. Each image method is a weighted mean of some members' images."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from virtual_contrast.study.settings import StudySettings
 
+
+class Stored(NamedTuple):
+    stage: str
+    kind: str
+
+
 NO_IMAGE = "no-image"
-# The rows that every study gets, and the stage that holds the image of each.
-REFERENCE_IMAGES = {"null-image": "inputs", "acquired": "targets"}
+# The rows that every study gets, and where the image of each is stored.
+REFERENCE_IMAGES = {"null-image": Stored("inputs", "scan_t1"), "acquired": Stored("targets", "t1c")}
 
 
 def _guide(settings: StudySettings) -> dict[str, float]:
