@@ -9,7 +9,9 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
-from virtual_contrast.cli.workflow import Studies, has_gpu, prepare_jobs
+from virtual_contrast.cli.gpus import visible_gpus
+from virtual_contrast.cli.reruns import Reruns
+from virtual_contrast.cli.workflow import prepare_jobs, read_studies
 
 # A user's file replaces the demo, which Snakemake would merge it into.
 if not workflow.overwrite_configfiles:
@@ -17,17 +19,12 @@ if not workflow.overwrite_configfiles:
     configfile: Path(workflow.basedir, "config", "config.yaml")
 
 
-STUDIES = Studies(config, workflow.configfiles)
+STUDIES = read_studies(config, workflow.configfiles, on_compute_node=workflow.remote_exec)
 prepare_jobs(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 
-# On one machine, jobs share its first GPU, so they take turns unless the user says otherwise.
-if workflow.nodes is None and has_gpu():
-    workflow.global_resources.setdefault("gpu", 1)
-
-
-# Not a rule: training must wait for the check of a new test case, but not rerun after it.
-onstart:
-    STUDIES.start()
+# On one machine, each GPU serves one job at a time, unless the user says otherwise.
+if workflow.nodes is None and (gpus := visible_gpus()):
+    workflow.global_resources.setdefault("gpu", len(gpus))
 
 
 include: "rules/common.smk"
@@ -47,3 +44,20 @@ rule all:
     input:
         rules.tables.input,
         expand("results/{study}/report.html", study=STUDIES),
+
+
+RERUNS = Reruns(workflow)
+
+
+# Not a rule: training must wait for the check of a new test case, but not rerun after it.
+onstart:
+    RERUNS.check_origins()
+    STUDIES.start()
+
+
+onsuccess:
+    RERUNS.tidy()
+
+
+onerror:
+    RERUNS.tidy()

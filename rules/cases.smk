@@ -1,16 +1,13 @@
 rule phantoms:
     output:
-        folder=directory("results/{study}/phantoms"),
+        out=directory("results/{study}/phantoms"),
     log:
         "results/{study}/logs/phantoms.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("write_phantoms"),
         patients=setting("phantoms"),
         seed=setting("seed"),
     script:
@@ -22,17 +19,32 @@ rule cases:
         path="results/{study}/cases.csv",
     log:
         "results/{study}/logs/cases.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("write_cases"),
         rows=from_study(lambda study, w: study.case_rows()),
     script:
         "../scripts/write_cases.py"
+
+
+rule describe_models:
+    """Copies, so that losing one of them retrains nothing."""
+    input:
+        sources=expand("{folder}/{file}", folder=PLANS, file=DESCRIPTIONS),
+    output:
+        copies=expand("{folder}/{file}", folder=MODELS, file=DESCRIPTIONS),
+    log:
+        "results/{study}/logs/describe-models.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    resources:
+        **PLAIN,
+    script:
+        "../scripts/copy_files.py"
 
 
 rule manifest:
@@ -45,12 +57,9 @@ rule manifest:
         "results/{study}/logs/manifest.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("write_manifest"),
         organ=setting("organ"),
         cases=cases_of("train", "val"),
     script:

@@ -8,15 +8,17 @@ from pydantic import BaseModel
 from virtual_contrast.data.sequences import INPUTS, TARGETS
 from virtual_contrast.files import file_hash
 from virtual_contrast.hashing import seed_from
-from virtual_contrast.study.code import code_hash
 from virtual_contrast.study.configuration import WORKFLOW
 from virtual_contrast.study.methods import MEMBER_WEIGHTS, NO_IMAGE, REFERENCE_IMAGES
+from virtual_contrast.study.paths import image_file, map_file
 
 WORK = "results/{study}/work"
+PLANS = "results/{study}/work/plans"
 MODELS = "results/{study}/models"
-
-# For jobs that run no network.
-MEMORY_MB = 4000
+DESCRIPTIONS = [
+    "spacing.json",
+    *expand("{role}/{name}.json", role=["prior", "score", "reader"], name=["plans", "dataset"]),
+]
 
 
 wildcard_constraints:
@@ -27,11 +29,6 @@ wildcard_constraints:
     fold=r"\d+|all",
     run=r"\d+",
     fast="(-fast)?",
-
-
-def code_of(script):
-    """Reruns a job when its script, or library code that the script reaches, has changed."""
-    return code_hash(WORKFLOW / "scripts" / f"{script}.py")
 
 
 def from_study(read):
@@ -93,8 +90,8 @@ def reading_of(wildcards, with_image=False):
     return [] if wildcards.method == NO_IMAGE else [f"{stage}/{{method}}" for stage in stages]
 
 
-def description_of(role):
-    return [f"{MODELS}/{role}/plans.json", f"{MODELS}/{role}/dataset.json"]
+def plans_of(role):
+    return f"{PLANS}/{role}/plans.json"
 
 
 def checkpoint_of(role, fold="all"):
@@ -107,28 +104,22 @@ def prior_checkpoints(study, fast):
 
 
 def member_weights(wildcards):
-    weigh = MEMBER_WEIGHTS.get(wildcards.method)
-    return weigh(STUDIES[wildcards.study].settings) if weigh else {}
+    return STUDIES[wildcards.study].members_of(wildcards.method)
 
 
-def models_behind(wildcards):
+def models_behind(study, method):
     """Every model that a method's thresholds depend on."""
     files = [checkpoint_of("score")]
-    if wildcards.method != NO_IMAGE:
+    if method != NO_IMAGE:
         files.append(checkpoint_of("reader"))
-    if members := member_weights(wildcards):
-        files += prior_checkpoints(STUDIES[wildcards.study], fast="yoda-fast" in members)
+    if members := study.members_of(method):
+        files += prior_checkpoints(study, fast="yoda-fast" in members)
         files += [f"{MODELS}/{name.removesuffix('-fast')}.pt" for name in members]
     return files
 
 
-def image_files(study, method, cases):
-    return [f"results/{study.name}/images/{method}/{case.name}.nii.gz" for case in cases]
-
-
-def map_files(study, method):
-    folder = f"results/{study.name}/guard/{method}/maps"
-    return [f"{folder}/{case.name}.nii.gz" for case in study.cases_of("test")]
+def files_of(file_of, cases):
+    return lambda w: [str(file_of(w.study, w.method, case.name)) for case in cases(w)]
 
 
 def method_results(wildcards):
@@ -139,21 +130,24 @@ def method_results(wildcards):
     }
 
 
-def map_inputs(study):
-    return lambda w: expand(
-        batch_of("inputs", "score", "curves/{method}", *reading_of(w)),
-        study=study.name,
-        method=w.method,
-        batch=study.batches_of("test"),
-    )
-
-
 def pictured_files(wildcards):
     """The report shows cases of a study's first method."""
     study = STUDIES[wildcards.study]
     method = study.methods[0]
-    return {
-        "images": image_files(study, method, study.cases_of("test")),
-        "maps": map_files(study, method),
-        "thresholds": f"results/{study.name}/guard/{method}/thresholds.json",
-    }
+    return [
+        *(
+            f"results/{study.name}/work/written/images-{method}/{b}"
+            for b in study.batches_of("test")
+        ),
+        f"results/{study.name}/work/written/maps-{method}",
+    ]
+
+
+# After a time limit, a training resumes. Other jobs may have to start anew, and get more time.
+INFERENCE = {
+    "mem_mb": setting("resources.memory_mb"),
+    "gpu": setting("resources.gpu"),
+    "runtime": lambda w, attempt: attempt * setting("resources.minutes")(w),
+}
+TRAINING = INFERENCE | {"runtime": setting("resources.training_minutes")}
+PLAIN = INFERENCE | {"mem_mb": 4000, "gpu": 0}

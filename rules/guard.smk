@@ -7,12 +7,8 @@ rule guard_curves:
         "results/{study}/logs/curves-{method}-{batch}.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
-    params:
-        code_of("guard_curves"),
+        **PLAIN,
     script:
         "../scripts/guard_curves.py"
 
@@ -21,7 +17,7 @@ rule calibrate:
     input:
         store=batches_of("test", "inputs", "curves/{method}"),
         manifest="results/{study}/models/manifest.json",
-        models=models_behind,
+        models=from_study(lambda study, w: models_behind(study, w.method)),
     output:
         thresholds=[
             "results/{study}/guard/{method}/thresholds.json",
@@ -31,12 +27,9 @@ rule calibrate:
         "results/{study}/logs/calibrate-{method}.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("calibrate"),
         cases=cases_of("test"),
         settings=setting("guard"),
         members=member_weights,
@@ -45,28 +38,21 @@ rule calibrate:
         "../scripts/calibrate.py"
 
 
-# Outputs cannot depend on wildcards, so each study has a rule that names its cases.
-for study in STUDIES.values():
-
-    rule:
-        name:
-            f"guard_maps_{study.name}"
-        input:
-            f"results/{study.name}/guard/{{method}}/thresholds.json",
-            store=map_inputs(study),
-        output:
-            maps=map_files(study, "{method}"),
-        log:
-            f"results/{study.name}/logs/maps-{{method}}.log",
-        conda:
-            "../envs/core.yaml"
-        threads: 1
-        resources:
-            mem_mb=MEMORY_MB,
-            gpu=0,
-        params:
-            code_of("guard_maps"),
-            cases=study.cases_of("test"),
-            settings=study.settings.guard.model_dump(),
-        script:
-            "../scripts/guard_maps.py"
+rule guard_maps:
+    input:
+        "results/{study}/guard/{method}/thresholds.json",
+        store=lambda w: batches_of("test", "inputs", "score", "curves/{method}", *reading_of(w))(w),
+    output:
+        touch("results/{study}/work/written/maps-{method}"),
+    log:
+        "results/{study}/logs/maps-{method}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        **PLAIN,
+    params:
+        cases=cases_of("test"),
+        settings=setting("guard"),
+        files=files_of(map_file, cases_of("test")),
+    script:
+        "../scripts/guard_maps.py"

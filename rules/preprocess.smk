@@ -2,17 +2,14 @@ rule choose_spacing:
     input:
         phantoms_if_used,
     output:
-        spacing="results/{study}/models/spacing.json",
+        spacing="results/{study}/work/plans/spacing.json",
     log:
         "results/{study}/logs/spacing.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("choose_spacing"),
         content_of(cases_of("train"), ["t1"]),
         cases=cases_of("train"),
     script:
@@ -22,19 +19,16 @@ rule choose_spacing:
 rule preprocess_inputs:
     input:
         phantoms_if_used,
-        spacing="results/{study}/models/spacing.json",
+        spacing="results/{study}/work/plans/spacing.json",
     output:
         out=directory("results/{study}/work/inputs/{batch}"),
     log:
         "results/{study}/logs/inputs-{batch}.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("preprocess_inputs"),
         content_of(batch_cases, INPUTS),
         cases=batch_cases,
     script:
@@ -51,12 +45,9 @@ rule preprocess_targets:
         "results/{study}/logs/targets-{batch}.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("preprocess_targets"),
         content_of(batch_cases, TARGETS),
         cases=batch_cases,
         enhancing_label=setting("enhancing_label"),

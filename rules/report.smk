@@ -9,12 +9,8 @@ rule metrics:
         "results/{study}/logs/metrics-{method}-{batch}.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
-    params:
-        code_of("score_cases"),
+        **PLAIN,
     script:
         "../scripts/score_cases.py"
 
@@ -30,12 +26,9 @@ rule write_tables:
         "results/{study}/logs/tables.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("write_tables"),
         methods=method_results,
         cases=cases_of("test"),
         settings=setting("guard"),
@@ -46,7 +39,8 @@ rule write_tables:
 
 rule report:
     input:
-        unpack(pictured_files),
+        pictured_files,
+        thresholds=from_study(lambda s, w: f"results/{s.name}/guard/{s.methods[0]}/thresholds.json"),
         store=batches_of("test", "inputs", "targets"),
         cases="results/{study}/cases.csv",
         by_case="results/{study}/tables/cases.csv",
@@ -58,12 +52,9 @@ rule report:
         "results/{study}/logs/report.log",
     conda:
         "../envs/core.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("write_report"),
         file_hash(WORKFLOW / "src/virtual_contrast/report/report.html.j2"),
         study="{study}",
         scale=setting("scale"),

@@ -2,19 +2,17 @@ rule prepare_nnunet:
     input:
         store=batches_of("train", "inputs", "targets"),
     output:
-        dataset=directory("results/{study}/work/nnunet/{role}"),
-        description=description_of("{role}"),
+        "results/{study}/work/plans/{role}/dataset.json",
+        plans=plans_of("{role}"),
+        out=directory("results/{study}/work/nnunet/{role}"),
     log:
         "results/{study}/logs/prepare-{role}.log",
     priority: 1
     conda:
         "../envs/nnunet.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("prepare_nnunet"),
         role="{role}",
         network=setting("{role}.network"),
         folds=from_study(lambda study, w: study.folds if w.role == "prior" else {}),
@@ -27,6 +25,7 @@ rule train_nnunet:
         dataset="results/{study}/work/nnunet/{role}",
     output:
         checkpoint=checkpoint_of("{role}", "{fold}"),
+        curve="results/{study}/work/losses/{role}-{fold}.csv",
     log:
         "results/{study}/logs/train-{role}-{fold}.log",
     priority: 1
@@ -34,14 +33,11 @@ rule train_nnunet:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **TRAINING,
     params:
-        code_of("train_nnunet"),
         fold="{fold}",
         schedule=setting("{role}.training"),
         seed=seed_for("{role}-{fold}"),
-        scratch="results/{study}/work/checkpoints/{role}-{fold}",
     script:
         "../scripts/train_nnunet.py"
 
@@ -49,7 +45,7 @@ rule train_nnunet:
 rule predict_prior:
     """Out of fold for training cases. The fast prior is fold 0, without mirroring."""
     input:
-        description_of("prior"),
+        plans=plans_of("prior"),
         store=batch_of("inputs"),
         checkpoints=from_study(lambda study, w: prior_checkpoints(study, w.fast)),
     output:
@@ -60,10 +56,8 @@ rule predict_prior:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **INFERENCE,
     params:
-        code_of("predict_prior"),
         folds=from_study(lambda study, w: study.folds_in(w.batch)),
         mirror=lambda w: not w.fast,
     script:
@@ -72,7 +66,7 @@ rule predict_prior:
 
 rule predict_score:
     input:
-        description_of("score"),
+        plans=plans_of("score"),
         store=batch_of("inputs"),
         checkpoint=checkpoint_of("score"),
     output:
@@ -83,10 +77,8 @@ rule predict_score:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **INFERENCE,
     params:
-        code_of("predict_enhancement"),
         role="score",
     script:
         "../scripts/predict_enhancement.py"
@@ -94,7 +86,7 @@ rule predict_score:
 
 rule predict_reader:
     input:
-        description_of("reader"),
+        plans=plans_of("reader"),
         store=batch_of("inputs", "images/{method}"),
         checkpoint=checkpoint_of("reader"),
     output:
@@ -105,10 +97,8 @@ rule predict_reader:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **INFERENCE,
     params:
-        code_of("predict_enhancement"),
         role="reader",
     script:
         "../scripts/predict_enhancement.py"

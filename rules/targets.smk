@@ -22,24 +22,37 @@ rule priors:
         ],
 
 
+rule models:
+    input:
+        expand(f"{MODELS}/{{file}}", study=STUDIES, file=[*DESCRIPTIONS, "manifest.json"]),
+        [
+            file.format(study=name)
+            for name, study in STUDIES.items()
+            for method in study.methods
+            for file in models_behind(study, method)
+        ],
+
+
 rule images:
     input:
         expand("results/{study}/cases.csv", study=STUDIES),
         [
-            image_files(study, method, study.cases_of("test"))
-            for study in STUDIES.values()
+            f"results/{name}/work/written/images-{method}/{batch}"
+            for name, study in STUDIES.items()
             for method in study.image_methods
+            for batch in study.batches_of("test")
         ],
 
 
 rule guard:
     input:
+        rules.models.input,
         rules.images.input,
         [
             [
                 f"results/{name}/guard/{method}/thresholds.json",
                 f"results/{name}/models/thresholds/{method}.json",
-                map_files(study, method),
+                f"results/{name}/work/written/maps-{method}",
             ]
             for name, study in STUDIES.items()
             for method in study.methods

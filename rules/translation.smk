@@ -8,12 +8,9 @@ rule plan_translation:
     priority: 1
     conda:
         "../envs/translation.yaml"
-    threads: 1
     resources:
-        mem_mb=MEMORY_MB,
-        gpu=0,
+        **PLAIN,
     params:
-        code_of("plan_translation"),
         network=setting("translation.network"),
     script:
         "../scripts/plan_translation.py"
@@ -25,6 +22,7 @@ rule train_translation_base:
         plan="results/{study}/work/translation-plan.json",
     output:
         out=directory("results/{study}/work/snapshots/translation-base"),
+        curve="results/{study}/work/losses/translation-base.csv",
     log:
         "results/{study}/logs/train-translation-base.log",
     priority: 1
@@ -32,13 +30,10 @@ rule train_translation_base:
         "../envs/translation.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **TRAINING,
     params:
-        code_of("train_translation"),
         schedule=setting("translation.base"),
         seed=seed_for("translation-base"),
-        scratch="results/{study}/work/checkpoints/translation-base",
     script:
         "../scripts/train_translation.py"
 
@@ -50,6 +45,7 @@ rule fine_tune_translation:
         base="results/{study}/work/snapshots/translation-base",
     output:
         out=directory("results/{study}/work/snapshots/translation-{run}"),
+        curve="results/{study}/work/losses/translation-{run}.csv",
     log:
         "results/{study}/logs/train-translation-{run}.log",
     priority: 1
@@ -57,14 +53,11 @@ rule fine_tune_translation:
         "../envs/translation.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **TRAINING,
     params:
-        code_of("train_translation"),
         schedule=setting("translation.fine_tuning"),
         guidance=setting("translation.guidance"),
         seed=seed_for("translation-{run}"),
-        scratch="results/{study}/work/checkpoints/translation-{run}",
     script:
         "../scripts/train_translation.py"
 
@@ -81,10 +74,8 @@ rule select_translation:
         "../envs/translation.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **INFERENCE,
     params:
-        code_of("select_translation"),
         tile_steps=setting("translation.tile_steps"),
     script:
         "../scripts/select_translation.py"
@@ -102,9 +93,6 @@ rule predict_translation:
         "../envs/translation.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
-    params:
-        code_of("predict_translation"),
+        **INFERENCE,
     script:
         "../scripts/predict_translation.py"

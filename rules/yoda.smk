@@ -3,6 +3,7 @@ rule train_yoda_base:
         store=batches_of("train", "inputs", "targets"),
     output:
         out=directory("results/{study}/work/snapshots/yoda-base"),
+        curve="results/{study}/work/losses/yoda-base.csv",
     log:
         "results/{study}/logs/train-yoda-base.log",
     priority: 1
@@ -10,14 +11,11 @@ rule train_yoda_base:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **TRAINING,
     params:
-        code_of("train_yoda"),
         network=setting("yoda.network"),
         schedule=setting("yoda.base"),
         seed=seed_for("yoda-base"),
-        scratch="results/{study}/work/checkpoints/yoda-base",
     script:
         "../scripts/train_yoda.py"
 
@@ -28,6 +26,7 @@ rule fine_tune_yoda:
         base="results/{study}/work/snapshots/yoda-base",
     output:
         out=directory("results/{study}/work/snapshots/yoda"),
+        curve="results/{study}/work/losses/yoda.csv",
     log:
         "results/{study}/logs/train-yoda.log",
     priority: 1
@@ -35,15 +34,12 @@ rule fine_tune_yoda:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **TRAINING,
     params:
-        code_of("train_yoda"),
         network=setting("yoda.network"),
         schedule=setting("yoda.fine_tuning"),
         guidance=setting("yoda.guidance"),
         seed=seed_for("yoda"),
-        scratch="results/{study}/work/checkpoints/yoda",
     script:
         "../scripts/train_yoda.py"
 
@@ -60,10 +56,7 @@ rule select_yoda:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
-    params:
-        code_of("select_yoda"),
+        **INFERENCE,
     script:
         "../scripts/select_yoda.py"
 
@@ -80,10 +73,8 @@ rule predict_yoda:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")
     resources:
-        mem_mb=setting("resources.memory_mb"),
-        gpu=setting("resources.gpu"),
+        **INFERENCE,
     params:
-        code_of("predict_yoda"),
         flip=lambda w: not w.fast,
     script:
         "../scripts/predict_yoda.py"

@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.guard.held_out import calibrate_study
+from virtual_contrast.cli.jobs import job
 
-run_job(calibrate_study, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.guard.held_out import calibrate_study
+
+    run(calibrate_study)

@@ -1,4 +1,6 @@
-from virtual_contrast.brain.preprocessing import choose_spacing
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(choose_spacing, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.preprocessing import choose_spacing
+
+    run(choose_spacing)

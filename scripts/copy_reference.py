@@ -1,4 +1,6 @@
-from virtual_contrast.brain.results import copy_reference
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(copy_reference, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.results import copy_reference
+
+    run(copy_reference)

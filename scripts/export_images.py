@@ -1,4 +1,6 @@
-from virtual_contrast.brain.results import export_images
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(export_images, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.results import export_images
+
+    run(export_images)

@@ -1,4 +1,6 @@
-from virtual_contrast.brain.fusion import fuse
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(fuse, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.fusion import fuse
+
+    run(fuse)

@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.guard.held_out import write_maps
+from virtual_contrast.cli.jobs import job
 
-run_job(write_maps, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.guard.held_out import write_maps
+
+    run(write_maps)

@@ -1,4 +1,6 @@
-from virtual_contrast.brain.translation.planning import plan_translation
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(plan_translation, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.translation.planning import plan_translation
+
+    run(plan_translation)

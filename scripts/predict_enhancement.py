@@ -1,4 +1,6 @@
-from virtual_contrast.brain.segmenters.prediction import predict_enhancement
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(predict_enhancement, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.segmenters.prediction import predict_enhancement
+
+    run(predict_enhancement)

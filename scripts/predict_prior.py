@@ -1,4 +1,6 @@
-from virtual_contrast.brain.segmenters.prediction import predict_priors
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(predict_priors, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.segmenters.prediction import predict_priors
+
+    run(predict_priors)

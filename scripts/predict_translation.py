@@ -1,4 +1,6 @@
-from virtual_contrast.brain.translation.prediction import predict_translation
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(predict_translation, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.translation.prediction import predict_translation
+
+    run(predict_translation)

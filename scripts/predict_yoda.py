@@ -1,4 +1,6 @@
-from virtual_contrast.brain.yoda.prediction import predict_yoda
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(predict_yoda, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.yoda.prediction import predict_yoda
+
+    run(predict_yoda)

@@ -1,4 +1,6 @@
-from virtual_contrast.brain.segmenters.preparation import prepare_segmenter
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(prepare_segmenter, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.segmenters.preparation import prepare_segmenter
+
+    run(prepare_segmenter)

@@ -1,4 +1,6 @@
-from virtual_contrast.brain.preprocessing import preprocess_inputs
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(preprocess_inputs, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.preprocessing import preprocess_inputs
+
+    run(preprocess_inputs)

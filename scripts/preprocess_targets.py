@@ -1,4 +1,6 @@
-from virtual_contrast.brain.preprocessing import preprocess_targets
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(preprocess_targets, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.preprocessing import preprocess_targets
+
+    run(preprocess_targets)

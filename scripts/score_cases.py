@@ -1,4 +1,6 @@
-from virtual_contrast.brain.scoring import score_cases
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(score_cases, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.scoring import score_cases
+
+    run(score_cases)

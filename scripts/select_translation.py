@@ -1,4 +1,6 @@
-from virtual_contrast.brain.translation.prediction import select_translation
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(select_translation, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.translation.prediction import select_translation
+
+    run(select_translation)

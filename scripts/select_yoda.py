@@ -1,4 +1,6 @@
-from virtual_contrast.brain.yoda.prediction import select_yoda
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(select_yoda, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.yoda.prediction import select_yoda
+
+    run(select_yoda)

@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.learning.nnunet.training import train_nnunet
+from virtual_contrast.cli.jobs import job
 
-run_job(train_nnunet, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.learning.nnunet.training import train_nnunet
+
+    run(train_nnunet)

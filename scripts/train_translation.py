@@ -1,4 +1,6 @@
-from virtual_contrast.brain.translation.training import train_translation
-from virtual_contrast.cli.jobs import run_job
+from virtual_contrast.cli.jobs import job
 
-run_job(train_translation, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.brain.translation.training import train_translation
+
+    run(train_translation)

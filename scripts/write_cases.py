@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.data.sheets import write_sheet
+from virtual_contrast.cli.jobs import job
 
-run_job(write_sheet, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.data.sheets import write_sheet
+
+    run(write_sheet)

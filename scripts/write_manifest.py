@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.study.manifest import write_manifest
+from virtual_contrast.cli.jobs import job
 
-run_job(write_manifest, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.study.manifest import write_manifest
+
+    run(write_manifest)

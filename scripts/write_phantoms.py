@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.data.phantoms import write_phantoms
+from virtual_contrast.cli.jobs import job
 
-run_job(write_phantoms, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.data.phantoms import write_phantoms
+
+    run(write_phantoms)

@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.report.page import write_report
+from virtual_contrast.cli.jobs import job
 
-run_job(write_report, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.report.page import write_report
+
+    run(write_report)

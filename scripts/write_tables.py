@@ -1,4 +1,6 @@
-from virtual_contrast.cli.jobs import run_job
-from virtual_contrast.evaluation.tables import write_tables
+from virtual_contrast.cli.jobs import job
 
-run_job(write_tables, globals()["snakemake"])
+with job(globals()["snakemake"]) as run:
+    from virtual_contrast.evaluation.tables import write_tables
+
+    run(write_tables)

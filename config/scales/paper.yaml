@@ -2,8 +2,8 @@
 seed: 0
 split_shares: {val: 0.1, test: 0.2}
 phantoms: 48
-batches: 16
-resources: {threads: 8, memory_mb: 32000, gpu: 1}
+batches: 6
+resources: {threads: 8, memory_mb: 32000, gpu: 1, minutes: 240, training_minutes: 1440}
 
 prior:
   folds: 5

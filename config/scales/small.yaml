@@ -1,7 +1,7 @@
 # Under an hour on two cores, for a few dozen patients at 2 mm. What is not here is as in paper.yaml.
 split_shares: {val: 0.1, test: 0.4}
 batches: 1
-resources: {threads: 1, memory_mb: 4000}
+resources: {threads: 1, memory_mb: 4000, minutes: 30, training_minutes: 60}
 
 prior:
   network: {base_features: 8, max_features: 64, largest_patch: 96, batch_size: 8}

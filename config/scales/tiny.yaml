@@ -2,7 +2,7 @@
 split_shares: {val: 0.05, test: 0.5}
 phantoms: 40
 batches: 1
-resources: {threads: 1, memory_mb: 2000}
+resources: {threads: 1, memory_mb: 2000, minutes: 10, training_minutes: 10}
 
 prior:
   folds: 2

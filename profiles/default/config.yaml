@@ -1,8 +1,11 @@
 # Snakemake applies this profile to every run. Options on the command line override it.
 use-conda: true
 conda-prefix: ~/.cache/virtual-contrast/envs
-cores: all
 scheduler: greedy
 show-failed-logs: true
-# Not `code`, which follows a script's date and misses the library. Rules hash their own code.
-rerun-triggers: [mtime, params, input, software-env]
+# Code and environments are params (cli/reruns.py): Snakemake's own triggers follow a script's
+# date, miss the library, and change with --conda-prefix.
+rerun-triggers: [mtime, params, input]
+# So that the same command carries on after a kill. Each study has a lock of its own.
+rerun-incomplete: true
+nolock: true

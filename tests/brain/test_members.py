@@ -35,14 +35,14 @@ def test_the_published_yoda_network(expected):
 
 def test_the_published_translation_network(expected):
     reference = torch.load(expected / "networks" / "residual-unet-3d.pt", weights_only=True)
-    network = build_network(reference["arch_kwargs"], guided=True).eval()
+    network = build_network(reference["arch_kwargs"], guided=True, segments=True).eval()
     network.load_state_dict(reference["network_weights"])
     torch.testing.assert_close(network(reference["input"]), reference["output"], atol=1e-4, rtol=0)
 
 
 def test_the_paper_size_yoda_and_its_noise_schedule():
     with torch.device("meta"):
-        network = YodaUNet(unet_arguments(scale("paper").yoda.network, guided=True))
+        network = YodaUNet(unet_arguments(scale("paper").yoda.network, guided=True, segments=True))
     assert round(sum(weight.numel() for weight in network.parameters()) / 1e6, 1) == 52.1
     assert DDPMScheduler(1000).alphas_cumprod[999].item() == pytest.approx(CUMULATIVE_ALPHA, 1e-4)
 
@@ -102,7 +102,7 @@ class ReturnsChannel(nn.Module):
 
 @pytest.mark.parametrize(("index", "channel"), [(0, 7), (2, 17)], ids=["T1", "FLAIR"])
 def test_every_view_and_flip_puts_the_centre_slice_back(phantom_store, index, channel):
-    arguments = unet_arguments(TINY.yoda.network, guided=True)
+    arguments = unet_arguments(TINY.yoda.network, guided=True, segments=True)
     model = {"unet": arguments, "weights": YodaUNet(arguments).state_dict()}
     synthesise = YodaSynthesiser(model | {"canvas": 16, "seed": 0, "guided": True})
     synthesise.network = ReturnsChannel(channel)

@@ -42,7 +42,7 @@ def assert_learned(weights, starts_at_zero):
 
 @pytest.mark.parametrize(("role", "widest"), [("prior", 512), ("score", 320), ("reader", 320)])
 def test_an_nnunet_takes_a_step(tmp_path, store, role, widest):
-    prepare_segmenter(role, store, {}, ONE_SAMPLE, tmp_path / "data", [tmp_path / "plans.json"])
+    prepare_segmenter(role, store, {}, ONE_SAMPLE, tmp_path / "data", tmp_path / "plans.json")
     (plan,) = json.loads((tmp_path / "plans.json").read_text())["configurations"].values()
     assert plan["architecture"]["arch_kwargs"]["features_per_stage"] == [
         32,

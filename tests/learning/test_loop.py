@@ -36,7 +36,16 @@ def weight_itself(network, *_):
 def train(scratch, loss=squared_error, schedule=ADAM, seed=0):
     network = nn.Linear(1, 1, bias=False)
     nn.init.zeros_(network.weight)
-    files = loop.train(network, draw, loss, schedule, seed=seed, scratch=scratch, snapshots=3)
+    files = loop.train(
+        network,
+        draw,
+        loss,
+        schedule,
+        seed=seed,
+        scratch=scratch,
+        snapshots=3,
+        curve=scratch / "curve.csv",
+    )
     return {s["step"]: s["weights"]["weight"].item() for s in map(load_checkpoint, files)}
 
 
@@ -49,6 +58,7 @@ def test_accumulation_and_averaging_by_hand(tmp_path):
     )
     # The weight goes -1, -2, -3.
     assert train(tmp_path, weight_itself, sgd) == {1: -0.5, 2: -1.25, 3: -2.125}
+    assert (tmp_path / "curve.csv").read_text() == "step,loss\n1,0\n2,-1\n3,-2\n"
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
@@ -59,12 +69,14 @@ def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypat
             raise KeyboardInterrupt
         return squared_error(*arguments)
 
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", (0, 0))
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "interrupted", dies_in_step_seven)
     resumed = train(tmp_path / "interrupted", dies_in_step_seven)
     assert next(calls) == 16 + 2 * 5
     assert resumed == train(tmp_path / "whole")
+    curves = {(tmp_path / run / "curve.csv").read_text() for run in ("whole", "interrupted")}
+    assert len(curves) == 1
     assert resumed != train(tmp_path / "other", seed=1)
 
 

@@ -17,7 +17,7 @@ FOLDS = {"a": 0, "b": 1, "c": 0, "d": 1}
 def train(folder, store, role, folds):
     model = folder / "model"
     network = getattr(TINY, role).network
-    prepare_segmenter(role, store, FOLDS, network, folder / "data", [model / "plans.json"])
+    prepare_segmenter(role, store, FOLDS, network, folder / "data", model / "plans.json")
     checkpoints = [model / f"fold_{fold}" / "checkpoint_final.pth" for fold in folds]
     for fold, path in zip(folds, checkpoints, strict=True):
         train_nnunet(folder / "data", fold, TINY.prior.training, 0, path, folder / f"scratch{fold}")
@@ -33,7 +33,7 @@ def test_stock_nnunet_opens_our_model_and_predicts_the_same(
         target = f"virtual_contrast.learning.{module}.find_device"
         monkeypatch.setattr(target, lambda: Device("cpu", torch.float32))
     inputs, mirror = phantom_store.load("a", "inputs"), role == "prior"
-    ours = Predictor(checkpoints, mirror)(inputs).voxels
+    ours = Predictor(tmp_path / "model" / "plans.json", checkpoints, mirror)(inputs).voxels
 
     stock = nnUNetPredictor(use_mirroring=mirror, device=torch.device("cpu"), allow_tqdm=False)
     stock.initialize_from_trained_model_folder(str(tmp_path / "model"), folds)

@@ -1,6 +1,6 @@
 import hashlib
 import os
-import re
+from pathlib import Path
 
 import pytest
 
@@ -8,30 +8,43 @@ from virtual_contrast.data.cases import Case
 from virtual_contrast.data.scan_notes import image_hash
 from virtual_contrast.errors import InputError
 from virtual_contrast.study import code
-from virtual_contrast.study.configuration import WORKFLOW
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.manifest import Manifest, identify_models, write_manifest
 
+MODULES = {
+    "script": "with open('x'):\n    from a import f\n    f()",
+    "a": "import c\nfrom b import X, Y\ndef f():\n    return X + c.Z\ndef g():\n    return Y",
+    "b": "BASE = 1\nX = BASE\nY = 2",
+    "c": "Z = 3",
+}
 
-def test_the_code_hash_follows_imports_and_ignores_prose(tmp_path, monkeypatch):
-    def hash_with(**modules):
-        files = {"script": "from a import f", "a": "import b", "b": "x = 1", "c": ""} | modules
-        for name, text in files.items():
+
+@pytest.mark.parametrize(
+    ("module", "old", "new", "counts"),
+    [
+        ("b", "BASE = 1", '"""Why."""\n\nBASE = (1)  # because', False),
+        ("a", "f():", 'f():\n    """Why."""', False),
+        ("b", "Y = 2", "Y = 5\nW = 6", False),
+        ("a", "X, Y", "X", False),
+        ("a", "return Y", "return -Y", False),
+        ("b", "BASE = 1", "BASE = 1.0", True),
+        ("b", "Y = 2", "X += 1", True),
+        ("b", "Y = 2", "X = 2", True),
+        ("b", "Y = 2", "if True:\n    X = 2", True),
+        ("a", "X + c", "X - c", True),
+        ("c", "Z = 3", "Z = 4", True),
+    ],
+)
+def test_the_code_hash_covers_what_a_step_reaches(tmp_path, monkeypatch, module, old, new, counts):
+    def hashes(modules):
+        for name, text in modules.items():
             (tmp_path / f"{name}.py").write_text(text)
-        code._read.cache_clear()
-        return code.code_hash(tmp_path / "script.py")
+        code._statements.cache_clear()
+        return set(code.code_hashes(tmp_path / "script.py"))
 
     monkeypatch.setattr(code, "SOURCE", tmp_path)
-    assert hash_with() == hash_with(b='"""Why."""\n\nx = (1)  # because', c="y = 2")
-    assert hash_with() != hash_with(b="x = 2")
-    code._read.cache_clear()
-
-
-def test_every_rule_hashes_the_script_that_it_runs():
-    text = "".join(path.read_text() for path in (WORKFLOW / "rules").glob("*.smk"))
-    scripts = re.findall(r'"\.\./scripts/(\w+)\.py"', text)
-    assert re.findall(r'code_of\("(\w+)"\)', text) == scripts
-    assert set(scripts) == {path.stem for path in (WORKFLOW / "scripts").glob("*.py")}
+    changed = hashes(MODULES | {module: MODULES[module].replace(old, new)}) - hashes(MODULES)
+    assert [Path(each.partition("@")[0]).stem for each in changed] == [module] * counts
 
 
 def test_new_content_is_noticed_under_the_old_size_and_date(tmp_path):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support import write_case
 
+from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.study.configuration import WORKFLOW
 
 SPLITS = {
@@ -44,6 +45,7 @@ class Project:
     """A user's folder."""
 
     settings = SETTINGS
+    checkout = WORKFLOW
 
     def __init__(self, folder):
         self.folder = folder
@@ -55,13 +57,21 @@ class Project:
         )
 
     def call(self, *command, fails=False):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        result = subprocess.run(
-            command, cwd=self.folder, env=environment, text=True, capture_output=True
-        )
-        output = result.stdout + result.stderr
-        assert bool(result.returncode) == fails, output[-6000:]
+        process = self.start(*command)
+        output = process.communicate()[0]
+        assert bool(process.returncode) == fails, output[-6000:]
         return output
+
+    def start(self, *command, output=subprocess.PIPE):
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
+            text=True,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
 
     def run(self, *arguments, fails=False):
         return self.call(WORKFLOW / "run", *arguments, fails=fails)
@@ -69,9 +79,38 @@ class Project:
     def study(self, *options, fails=False):
         return self.run("study", "study.yaml", *options, "--cores=2", fails=fails)
 
-    def planned(self):
-        """The jobs that a run would start, by the names of their logs."""
-        return {Path(log).stem for log in re.findall(r"log: (.*)", self.study("--dry-run"))}
+    def snakemake(self, *options, fails=False):
+        snakefile = f"--snakefile={self.checkout}/Snakefile"
+        command = [WORKFLOW / ".venv/bin/snakemake", snakefile, *options, "--cores=2"]
+        return self.call(*command, "--use-conda", "--configfile=study.yaml", fails=fails)
+
+    def planned(self, *options):
+        """The jobs that a run would start, by the names of their logs, each with its reason."""
+        output = self.snakemake(*options, "--dry-run")
+        jobs = re.findall(r"log: (.*)\n(?: .*\n)*? +reason: (.*)", output)
+        return {Path(log).stem: reason for log, reason in jobs}
+
+    def edit_code(self, file, old, new):
+        """From now on, use a copy of the checkout with this change."""
+        if self.checkout == WORKFLOW:
+            self.checkout = self.folder / "checkout"
+            for part in ("config", "docs", "envs", "profiles", "rules", "scripts", "src"):
+                shutil.copytree(WORKFLOW / part, self.checkout / part, copy_function=shutil.copy)
+            shutil.copy(WORKFLOW / "Snakefile", self.checkout)
+        (path,) = self.checkout.glob(f"**/{file}")
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def tables(self):
+        """Every table, timings aside."""
+        return {
+            path.name: [
+                {column: cell for column, cell in row.cells.items() if column != "seconds"}
+                for row in read_sheet(path, [])
+                if row["metric"] != "seconds"
+            ]
+            for path in self.results.glob("tables/*.csv")
+        }
 
 
 @pytest.fixture
@@ -82,6 +121,15 @@ def empty(tmp_path):
 @pytest.fixture
 def unstarted(empty):
     return with_cases(empty)
+
+
+@pytest.fixture
+def on_small_disk(tmp_path):
+    """An unstarted project on a disk of its own, which a test can fill."""
+    if subprocess.call(["mount", "-t", "tmpfs", "-o", "size=500m", "tmpfs", tmp_path]):
+        pytest.skip("mounting a small disk needs root")
+    yield with_cases(Project(tmp_path))
+    subprocess.call(["umount", "--lazy", tmp_path])
 
 
 def with_cases(project):

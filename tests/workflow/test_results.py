@@ -29,6 +29,10 @@ def test_the_run_names_its_report_and_leaves_nothing_to_do(finished):
     assert [path.name for path in (finished.folder / "results").iterdir()] == ["micro"]
 
 
+def test_a_finished_run_keeps_no_checkpoints(finished):
+    assert not list(finished.results.glob("work/unfinished/*"))
+
+
 def test_images_and_maps_lie_on_each_scans_own_grid(finished):
     files = [*finished.results.glob("images/*/*"), *finished.results.glob("guard/*/maps/*")]
     assert len(files) == 5 * (4 + 5)
@@ -125,7 +129,11 @@ def test_no_training_cases_prior_comes_from_a_model_that_saw_its_patient(finishe
         stored = store.load(row["case"], "prior").voxels
         differences = {}
         for checkpoint, its_patients in zip(checkpoints, seen, strict=True):
-            predicted = Predictor([checkpoint], mirror=True)(inputs).within(brain).voxels
+            predicted = (
+                Predictor(work / "plans/prior/plans.json", [checkpoint], mirror=True)(inputs)
+                .within(brain)
+                .voxels
+            )
             differences[row["patient"] in its_patients] = np.abs(predicted - stored).mean()
         assert differences[False] < differences[True] / 10
 

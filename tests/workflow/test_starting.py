@@ -1,7 +1,6 @@
-import re
-
 import pytest
-from support import touch_cohort, write_case
+from filelock import FileLock
+from support import write_case
 
 from virtual_contrast.data.phantoms import make_phantom
 from virtual_contrast.data.sheets import read_sheet
@@ -50,24 +49,18 @@ def one_scan_under_two_names(project):
 )
 def test_bad_input_stops_the_run_before_any_job(unstarted, spoil):
     message = spoil(unstarted)
-    options = ["--use-conda", "--cores=2", "--configfile=study.yaml"]
     for output in (
         unstarted.run("check", "study.yaml", fails=True),
-        unstarted.call(*SNAKEMAKE, *options, fails=True),
+        unstarted.snakemake(fails=True),
     ):
         assert message in output
         assert "Traceback" not in output
     assert not unstarted.results.exists()
 
 
-def test_the_brats_study_dry_runs_and_writes_nothing(empty):
-    names = [f"BraTS-GLI-{index // 2:05}-00{index % 2}" for index in range(1251)]
-    touch_cohort(empty.folder / "data" / "BraTS2023-GLI", names)
-    output = empty.run("study", WORKFLOW / "config" / "brats.yaml", "--dry-run")
-    assert "results/glioma/models/prior/fold_4/checkpoint_final.pth" in output
-    assert "results/glioma/report.html" in output
-    assert "brain-demo" not in output
-    assert {path.name for path in empty.folder.iterdir()} == {"data", ".snakemake"}
+def test_a_study_runs_once_at_a_time(unstarted):
+    with FileLock(unstarted.folder / ".snakemake/virtual-contrast/micro.lock"):
+        assert "study micro is already running" in unstarted.study(fails=True)
 
 
 @pytest.mark.slow
@@ -83,14 +76,3 @@ def test_the_demo(empty):
     assert 0 < mean["guide", "miss"] <= 0.1
     assert mean["guide", "supported_ml"] > 0
     assert mean["guide", "review_burden_ml"] < 200
-
-
-@pytest.mark.parametrize(("options", "limit"), [([], 1), (["--resources", "gpu=3"], 3)])
-def test_jobs_take_turns_on_a_gpu(empty, monkeypatch, options, limit):
-    driver = empty.folder / "nvidia-smi"
-    driver.write_text("#!/bin/sh\necho GPU 0\n")
-    driver.chmod(0o755)
-    monkeypatch.setenv("PATH", str(empty.folder), prepend=":")
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    output = empty.call(*SNAKEMAKE, "results/brain-demo/cases.csv", "--cores=2", *options)
-    assert re.search(rf"Provided resources: gpu=\D*{limit}\b", output)

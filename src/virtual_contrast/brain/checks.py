@@ -12,13 +12,13 @@ from virtual_contrast.errors import Problems
 from virtual_contrast.files import write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import progress
-from virtual_contrast.study.code import code_hash
+from virtual_contrast.study.code import code_hashes
 from virtual_contrast.study.study import Study
 
 
 def check_images(study: Study, content: Mapping[Path, str], cache: Path, threads: int) -> None:
     """Raise an `InputError` unless all cases are sound. `cache` spares those that passed before."""
-    enhancing_label, code = study.settings.enhancing_label, code_hash(Path(__file__))
+    enhancing_label, code = study.settings.enhancing_label, code_hashes(Path(__file__))
     keys = {
         case.name: text_hash(code, enhancing_label, *(content[f] for f in case.files.values()))
         for case in study.cases

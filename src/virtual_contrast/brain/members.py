@@ -36,7 +36,7 @@ def keep_best(
 
 
 def write_images(synthesise: Synthesise, store: Store, out: Path) -> None:
-    for case in progress(store.cases, "Synthesising case"):
+    for case in store.timed(out, "Synthesising case"):
         brain = store.load(case, "brain")
         image = brain.with_voxels(synthesise(store, case)).within(brain)
         save(out, case, "image", image.astype(np.float16))

@@ -16,9 +16,9 @@ def copy_reference(store: Store, kind: str, out: Path) -> None:
         save(out, case, "image", store.load(case, kind))
 
 
-def export_images(store: Store, images: list[Path]) -> None:
-    """Write each case to the path of `images` that is named after it."""
-    for path in progress(images, "Writing case"):
+def export_images(store: Store, files: list[Path]) -> None:
+    """Write each case to the path of `files` that is named after it."""
+    for path in progress(files, "Writing case"):
         case = path.name.removesuffix(".nii.gz")
         image = at_scan_resolution(store.load(case, "image"), store, case)
         write_on_own_grid(path, image.astype(np.float32), store, case)

@@ -1,41 +1,88 @@
-"""Running one library function as a Snakemake job."""
+"""Running one library function as a Snakemake job, so that killing it loses nothing."""
 
+import fcntl
+import inspect
 import logging
 import os
+import resource
 import shutil
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import validate_call
 
+from virtual_contrast.cli.gpus import claim_gpu
+from virtual_contrast.data.store import TIME, Store
 from virtual_contrast.errors import InputError
+from virtual_contrast.files import remove_partial
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
+from virtual_contrast.study.paths import unfinished_folder
+
+Step = Callable[..., None]
 
 
-def run_job(step: Callable[..., None], snakemake: Any) -> None:
+@contextmanager
+def job(snakemake: Any) -> Iterator[Callable[[Step], None]]:
+    """Yield a function that runs a step.
+
+    Import the step within the block: libraries read their GPU and threads as they load.
+    """
+    log_file = Path(snakemake.log[0])
+    _start_log(log_file)
+    folder = unfinished_folder(log_file)
+    try:
+        with _alone_in(folder), claim_gpu() if snakemake.resources.gpu else nullcontext("") as gpu:
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpu
+            # Snakemake sets OpenMP's and BLAS's threads.
+            for variable in ("BLOSC_NTHREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"):
+                os.environ[variable] = str(snakemake.threads)
+            log.debug("Threads: %d. GPU: %s.", snakemake.threads, gpu or "none")
+            yield partial(_run, snakemake, _attempts_folder(folder, snakemake))
+    except (InputError, OSError) as error:
+        log.debug("Stopped at:", exc_info=True)
+        log.error("Error: %s", error)
+        sys.exit(1)
+
+
+def _run(snakemake: Any, attempts: Path, step: Step) -> None:
     """Call `step` with the rule's named inputs, outputs and params, converted to its types.
 
-    Those without a name only order jobs and trigger reruns. A param `scratch` names a folder
-    that outlives a failed job, and is emptied if the job's params or inputs have changed.
+    `docs/development.md` gives the meaning of the names `out`, `files` and `scratch`.
     """
-    _start_log(Path(snakemake.log[0]))
     arguments: dict[str, Any] = {
         name: list(value) if isinstance(value, list) else value
         for section in (snakemake.input, snakemake.output, snakemake.params)
         for name, value in section.items()
     }
-    if scratch := arguments.get("scratch"):
-        arguments["scratch"] = _own_scratch(Path(scratch), snakemake)
-    try:
-        validate_call(step)(**arguments)
-    except InputError as error:
-        log.error("%s", error)
-        sys.exit(1)
-    if scratch:
-        shutil.rmtree(scratch)
+    for path in snakemake.output:
+        remove_partial(Path(path))
+    for path in arguments.get("files", []):
+        Path(path).unlink(missing_ok=True)
+    if "scratch" in inspect.signature(step).parameters:
+        arguments["scratch"] = attempts / "scratch"
+    if out := arguments.get("out"):
+        arguments["out"] = attempts / "out"
+        if done := _keep_finished_cases(arguments["out"]):
+            log.info("Resuming after %d cases", len(done))
+            arguments["store"] = Store(map(Path, arguments["store"]), without=done)
+
+    wall, processor = time.monotonic(), time.process_time()
+    validate_call(step)(**arguments)
+    if out:
+        shutil.rmtree(out, ignore_errors=True)
+        shutil.move(arguments["out"], out)
+    log.debug(
+        "Took %.1f s, %.1f s of processor time and %d MB.",
+        time.monotonic() - wall,
+        time.process_time() - processor,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    )
 
 
 def _start_log(path: Path) -> None:
@@ -51,12 +98,42 @@ def _start_log(path: Path) -> None:
     log.handlers = [terminal, logged]
     log.setLevel(logging.DEBUG)
     log.propagate = False
+    # A log on a full disk must not hide the message that says so.
+    logging.raiseExceptions = False
 
 
-def _own_scratch(parent: Path, snakemake: Any) -> Path:
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Wait for the same job of an earlier run, which can outlive its Snakemake."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "started").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            log.info("Waiting for the same job of an earlier run, which is still running")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        (folder / "started").touch()
+        yield
+
+
+def _attempts_folder(parent: Path, snakemake: Any) -> Path:
+    """What attempts share, as long as their settings, code and inputs are the same."""
     made = [(path, Path(path).stat().st_mtime_ns) for path in snakemake.input]
     own = parent / text_hash(list(snakemake.params), made)[:16]
-    if parent.exists() and not own.exists():
-        shutil.rmtree(parent)
-    own.mkdir(parents=True, exist_ok=True)
+    for other in parent.glob("*/"):
+        if other != own:
+            shutil.rmtree(other)
+    for leftover in own.glob("**/.partial-*"):
+        leftover.unlink()
     return own
+
+
+def _keep_finished_cases(out: Path) -> list[str]:
+    """Empty a folder of all but the cases that `Store.timed` has marked as done."""
+    out.mkdir(parents=True, exist_ok=True)
+    earlier = Store([out])
+    done = [case for case in earlier.cases if earlier.has(case, TIME)]
+    for entry in out.iterdir():
+        if entry.name not in done:
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+    return done

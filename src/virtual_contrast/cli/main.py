@@ -16,8 +16,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(guard.app, name="guard")
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=False)]
+Slurm = Annotated[bool, typer.Option("--slurm", help="Submit the jobs to a Slurm cluster.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 DRY_RUN = re.compile(r"--dry-?run|-[pFfk]*n[a-zA-Z]*")
+SAYS_WHERE = re.compile(r"--(profile|executor|jobs)|-[ej]")
 
 
 def _show_version(asked: bool) -> None:
@@ -36,15 +38,15 @@ def main(
 
 
 @app.command(context_settings=PASS_ON)
-def demo(context: typer.Context) -> None:
+def demo(context: typer.Context, slurm: Slurm = False) -> None:
     """Run the whole workflow on generated phantoms. Further options go to Snakemake."""
     from virtual_contrast.study.configuration import WORKFLOW
 
-    study(WORKFLOW / "config" / "config.yaml", context)
+    study(WORKFLOW / "config" / "config.yaml", context, slurm)
 
 
 @app.command(context_settings=PASS_ON)
-def study(config: StudyFile, context: typer.Context) -> None:
+def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> None:
     """Run the studies of a file, into ./results. Further targets and options go to Snakemake."""
     from virtual_contrast.study.configuration import WORKFLOW, parse_studies, read_yaml
 
@@ -54,6 +56,10 @@ def study(config: StudyFile, context: typer.Context) -> None:
     # Each job's files would drown its progress; in a dry run they come with the reasons.
     quiet = [] if dry_run else ["--quiet", "rules", "host"]
     snakemake = [sys.executable, "-m", "snakemake", *quiet, f"--snakefile={WORKFLOW}/Snakefile"]
+    if slurm:
+        snakemake.append(f"--profile={WORKFLOW}/profiles/slurm")
+    elif not any(SAYS_WHERE.match(argument) for argument in context.args):
+        snakemake.append("--cores=all")
     status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
     if status or dry_run:
         raise typer.Exit(status)

@@ -1,25 +1,27 @@
 """What the Snakefile does before any job: plan the studies, and check their images."""
 
+import json
 import os
-import shutil
-import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from virtual_contrast.brain.checks import check_images
 from virtual_contrast.cli.conda import provide_conda
 from virtual_contrast.cli.console import talking_to_user
 from virtual_contrast.data.cases import Case
-from virtual_contrast.errors import Problems
+from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
 from virtual_contrast.study.code import SOURCE
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
+from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.study import Study, plan_study
 
-CACHE = Path(".snakemake", "virtual-contrast")
 CHECKING_THREADS = 4
+SUBMITTED = "VIRTUAL_CONTRAST_SUBMITTED"
 
 
 class Studies(dict[str, Study]):
@@ -27,6 +29,7 @@ class Studies(dict[str, Study]):
 
     def __init__(self, config: object, files: Iterable[Path] = ()) -> None:
         self._content: dict[Path, str] = {}
+        self._locks: list[FileLock] = []
         with talking_to_user():
             for file in files:
                 read_yaml(Path(file))
@@ -40,7 +43,7 @@ class Studies(dict[str, Study]):
     def content(self, cases: Sequence[Case], images: Sequence[str]) -> str:
         """One hash for these images of these cases. Phantoms have none: a rule makes them."""
         files = (case.files[image] for case in cases for image in images)
-        return text_hash(*(self._content.get(file) for file in files))[:16]
+        return f"scans@{text_hash(*(self._content.get(file) for file in files))[:16]}"
 
     def check(self) -> None:
         """Stop unless every image of every study is sound."""
@@ -61,10 +64,30 @@ class Studies(dict[str, Study]):
 
     def start(self) -> None:
         """All that a real run does before its first job."""
+        self._lock()
         self.check()
         for study in self.values():
             study.save_split()
             study.remove_former_cases()
+
+    def _lock(self) -> None:
+        """Unlike Snakemake's lock, this one does not outlive a run that is killed."""
+        with talking_to_user():
+            for name in self:
+                self._locks.append(FileLock(CACHE / f"{name}.lock"))
+                try:
+                    self._locks[-1].acquire(blocking=False)
+                except Timeout:
+                    raise InputError(f"study {name} is already running in this folder") from None
+
+
+def read_studies(config: object, files: Iterable[Path], on_compute_node: bool) -> Studies:
+    """A cluster job gets the settings as they were submitted, whatever the file says by then."""
+    if on_compute_node and SUBMITTED in os.environ:
+        return Studies(json.loads(os.environ[SUBMITTED]))
+    studies = Studies(config, files)
+    os.environ[SUBMITTED] = json.dumps(config)
+    return studies
 
 
 def _hash_files(study: Study) -> Mapping[Path, str]:
@@ -83,10 +106,3 @@ def prepare_jobs(use_conda: bool) -> None:
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
     if use_conda:
         provide_conda()
-
-
-def has_gpu() -> bool:
-    """Asked of the driver, because PyTorch is only in the jobs' environments."""
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
-        return False
-    return subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True).returncode == 0

@@ -54,9 +54,9 @@ def phantom_cases(folder: Path, patients: int) -> list[Case]:
     ]
 
 
-def write_phantoms(folder: Path, patients: int, seed: int) -> None:
+def write_phantoms(out: Path, patients: int, seed: int) -> None:
     """Write phantoms in the BraTS 2023 layout."""
-    for case in progress(phantom_cases(folder, patients), "Phantoms"):
+    for case in progress(phantom_cases(out, patients), "Phantoms"):
         for image, voxels in make_phantom(seed_from(seed, case.name)).items():
             write_image(case.files[image], Image(voxels, AFFINE))
 

@@ -1,6 +1,7 @@
 """What one stage hands to the next: `<folder>/<case>/<kind>.npy`, geometry included."""
 
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from pydantic_core import CoreSchema, core_schema
 
 from virtual_contrast.data.images import Image
 from virtual_contrast.files import atomic
+from virtual_contrast.progress import progress
+
+TIME = "time"
 
 
 def save(folder: Path, case: str, kind: str, image: Image) -> None:
@@ -30,11 +34,11 @@ def save_arrays(folder: Path, case: str, kind: str, arrays: Mapping[str, Any]) -
 class Store:
     """Several stages' folders, read as one. A step can read only what it was given."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], without: Iterable[str] = ()) -> None:
         self._files = {
             (file.parent.name, file.stem): file for folder in folders for file in folder.glob("*/*")
         }
-        self.cases = sorted({case for case, _ in self._files})
+        self.cases = sorted({case for case, _ in self._files}.difference(without))
 
     def has(self, case: str, kind: str) -> bool:
         return (case, kind) in self._files
@@ -48,10 +52,18 @@ class Store:
         with np.load(self._files[case, kind]) as file:
             return {name: file[name] if file[name].ndim else file[name].item() for name in file}
 
+    def timed(self, out: Path, label: str) -> Iterator[str]:
+        """Yield the cases, and after each save how long it took, which marks it as done."""
+        for case in progress(self.cases, label):
+            start = time.perf_counter()
+            yield case
+            save_arrays(out, case, TIME, {"seconds": time.perf_counter() - start})
+
     @classmethod
     def __get_pydantic_core_schema__(cls, _: object, schema_of: GetCoreSchemaHandler) -> CoreSchema:
         """Lets a rule pass one folder or a list of them where a step wants a `Store`."""
-        return core_schema.no_info_after_validator_function(
+        from_folders = core_schema.no_info_after_validator_function(
             lambda given: cls([given] if isinstance(given, Path) else given),
             schema_of(Path | list[Path]),
         )
+        return core_schema.union_schema([core_schema.is_instance_schema(cls), from_folders])

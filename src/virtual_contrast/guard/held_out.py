@@ -71,9 +71,9 @@ def calibrate_study(
         result.write(path)
 
 
-def write_maps(cases: list[Case], store: Store, settings: Guard, maps: list[Path]) -> None:
+def write_maps(cases: list[Case], store: Store, settings: Guard, files: list[Path]) -> None:
     held_out = HeldOut(cases, store, settings)
-    for case, path in progress(list(zip(cases, maps, strict=True)), "Map of case"):
+    for case, path in progress(list(zip(cases, files, strict=True)), "Map of case"):
         flag_at, support_at = GRID[list(held_out.indices[case.name])]
         levels = guard_map(stored_evidence(store, case.name), flag_at, support_at)
         brain = store.load(case.name, "scan_brain")

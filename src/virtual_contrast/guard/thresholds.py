@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from virtual_contrast.data.cases import Case, patient_of
 from virtual_contrast.errors import InputError
-from virtual_contrast.files import write_json
+from virtual_contrast.files import check_format, write_json
 from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, patients_for_mu
 from virtual_contrast.guard.curves import GRID, LEAST_ET_MM3
 from virtual_contrast.study.settings import Level, Share, Variant
@@ -61,8 +61,7 @@ class Thresholds(BaseModel):
         except ValidationError as error:
             faults = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
             raise InputError(f"{path} is not a thresholds file: {faults}") from None
-        if thresholds.format_version > FORMAT_VERSION:
-            raise InputError(f"{path} is from a newer virtual-contrast; upgrade to read it")
+        check_format(path, thresholds.format_version, FORMAT_VERSION)
         return thresholds
 
     def write(self, path: Path) -> None:

@@ -1,15 +1,21 @@
 """Where networks run, and in what precision."""
 
 import functools
+import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from virtual_contrast.errors import InputError
+from virtual_contrast.progress import log
+
 Network = TypeVar("Network", bound=nn.Module)
 
+NVIDIA_DRIVER = Path("/dev/nvidiactl")
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
 
@@ -62,8 +68,21 @@ def find_device() -> Device:
     if torch.cuda.is_available():
         torch.backends.cudnn.benchmark = True
         return Device("cuda", torch.float16)
+    _check_no_gpu_is_idle()
     # Weights that decay towards zero otherwise slow every convolution down.
     torch.set_flush_denormal(True)
     features = torch.cpu.get_capabilities()
     native = any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
     return Device("cpu", torch.bfloat16 if native else torch.float32)
+
+
+def _check_no_gpu_is_idle() -> None:
+    """An environment made on a login node has PyTorch's CPU build, and would take months."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") and NVIDIA_DRIVER.exists():
+        problem = (
+            f"this job has a GPU that PyTorch {torch.__version__} cannot use. Create the "
+            "environments anew with CONDA_OVERRIDE_CUDA set, or set `resources: {gpu: 0}`"
+        )
+        if "SLURM_JOB_ID" in os.environ:
+            raise InputError(problem)
+        log.warning("Running on the CPU: %s.", problem)

@@ -1,6 +1,7 @@
 """The one training loop. It resumes from its checkpoint exactly where it stopped."""
 
 import copy
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
+from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.errors import InputError
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.learning.device import Device, find_device
@@ -23,8 +25,10 @@ Batch = dict[str, Any]
 DrawBatch = Callable[[np.random.Generator], Batch]
 Loss = Callable[[nn.Module, Batch, Device], Tensor]
 
-CHECKPOINT_SECONDS = 120
-LOSS_REPORTS = 20
+# Checkpoints come as often as costs a hundredth of the time, within these limits.
+CHECKPOINT_SHARE = 0.01
+CHECKPOINT_SECONDS = (2, 600)
+LOSS_REPORTS = 100
 
 
 def train(
@@ -36,11 +40,12 @@ def train(
     seed: int,
     scratch: Path,
     snapshots: int = 1,
+    curve: Path | None = None,
 ) -> list[Path]:
     """Train, and return evenly spaced snapshots whose last is the final model.
 
     A snapshot holds `weights` and `step`. `scratch` keeps them and the checkpoint, and must
-    belong to these settings and data alone.
+    belong to these settings and data alone. The sheet `curve` gets the mean loss as it went.
     """
     device = find_device()
     learner = _Learner(network, loss, schedule, device)
@@ -49,24 +54,26 @@ def train(
     snapshot_files = {
         step: scratch / f"step-{step:07}.pt" for step in _evenly_spaced(snapshots, schedule.steps)
     }
-    report_steps = _evenly_spaced(LOSS_REPORTS, schedule.steps)
+    ends = _evenly_spaced(LOSS_REPORTS, schedule.steps)
+    stretches = {end: slice(start, end) for start, end in itertools.pairwise([0, *ends])}
     steps = range(first_step, schedule.steps)
     batches = _batches(draw_batch, seed, steps, schedule.micro_batches, device)
     log.debug("Training from step %d on %s in %s", first_step, device.name, device.precision)
 
-    losses: list[float] = []
-    saved = time.monotonic()
+    due = time.monotonic()
     for step in progress(steps, "Training step"):
-        losses.append(learner.step(step, batches))
+        learner.losses.append(learner.step(step, batches))
         done = step + 1
-        if done in report_steps:
-            log.debug("Step %d: loss %.5f", done, np.mean(losses))
-            losses.clear()
+        if done in stretches:
+            log.debug("Step %d: loss %.5f", done, np.mean(learner.losses[stretches[done]]))
         if done in snapshot_files:
             save_checkpoint(snapshot_files[done], {"weights": learner.weights(), "step": done})
-        if time.monotonic() - saved > CHECKPOINT_SECONDS:
+        if (now := time.monotonic()) >= due or done == schedule.steps:
             learner.save(checkpoint, done)
-            saved = time.monotonic()
+            due = now + np.clip((time.monotonic() - now) / CHECKPOINT_SHARE, *CHECKPOINT_SECONDS)
+    if curve:
+        means = {end: np.mean(learner.losses[stretch]) for end, stretch in stretches.items()}
+        write_sheet(curve, ({"step": step, "loss": loss} for step, loss in means.items()))
     return list(snapshot_files.values())
 
 
@@ -83,6 +90,7 @@ class _Learner:
         self.loss, self.schedule, self.device = loss, schedule, device
         self.optimiser = schedule.optimiser(network)
         self.scaler = torch.GradScaler(device.name, enabled=device.precision == torch.float16)
+        self.losses: list[float] = []
         self.parts: dict[str, Any] = {
             "network": self.network,
             "average": self.average,
@@ -123,12 +131,13 @@ class _Learner:
 
     def save(self, path: Path, step: int) -> None:
         states = {name: part.state_dict() for name, part in self.parts.items()}
-        save_checkpoint(path, {**states, "step": step})
+        save_checkpoint(path, {**states, "step": step, "losses": torch.tensor(self.losses)})
 
     def resume(self, path: Path) -> int:
         checkpoint = load_checkpoint(path)
         for name, part in self.parts.items():
             part.load_state_dict(checkpoint[name])
+        self.losses = checkpoint["losses"].tolist()
         log.info("Resuming from step %d", checkpoint["step"])
         return int(checkpoint["step"])
 

@@ -1,13 +1,13 @@
 """Saving, loading and widening weights."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from virtual_contrast.errors import InputError
-from virtual_contrast.files import atomic
+from virtual_contrast.files import atomic, check_format
 
 FORMAT_VERSION = 1
 NEW_HEAD_STD = 0.01
@@ -16,15 +16,16 @@ Weights = dict[str, Tensor]
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
-    with atomic(path) as partial, partial.open("wb") as file:
-        # Given a path, torch would write its name into the file, and change its hash.
-        torch.save({**content, "format_version": FORMAT_VERSION}, file)
+    # Writing a file itself, torch would put its name into it, and garble the error of a full disk.
+    buffer = io.BytesIO()
+    torch.save({**content, "format_version": FORMAT_VERSION}, buffer)
+    with atomic(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
     content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-    if content["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} is from a newer virtual-contrast; upgrade to read it")
+    check_format(path, content["format_version"], FORMAT_VERSION)
     return content
 
 

@@ -13,6 +13,7 @@ from virtual_contrast.data.store import Store
 from virtual_contrast.files import write_text
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.report.pictures import COLOURS, CaseVolumes, case_picture
+from virtual_contrast.study.paths import image_file, map_file
 
 TEMPLATE = Path(__file__).with_name("report.html.j2")
 WORST_MISS = "The worst miss"
@@ -28,8 +29,6 @@ def write_report(
     summary: Path,
     losses: Path,
     thresholds: Path,
-    images: list[Path],
-    maps: list[Path],
     store: Store,
     report: Path,
 ) -> None:
@@ -38,11 +37,10 @@ def write_report(
     for row in read_sheet(summary, ["method", "metric"]):
         estimates.setdefault(row["method"], {})[row["metric"]] = row
     rows = [row for row in read_sheet(by_case, ["method", "case"]) if row["method"] == method]
-    image_files, map_files = ({path.name: path for path in paths} for paths in (images, maps))
     pictures = []
     for reason, row in choose_cases(rows).items():
-        file = f"{row['case']}.nii.gz"
-        volumes = _volumes(store, row["case"], image_files[file], map_files[file])
+        files = (file_of(study, method, row["case"]) for file_of in (image_file, map_file))
+        volumes = _volumes(store, row["case"], *files)
         picture = case_picture(volumes, show_miss=reason == WORST_MISS)
         pictures.append({"reason": reason, "row": row, "png": picture})
 

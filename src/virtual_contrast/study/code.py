@@ -1,7 +1,10 @@
-"""A hash of the code that a step runs, blind to comments, docstrings and formatting."""
+"""Hashes of the code that a step can reach, blind to comments, docstrings and formatting."""
 
 import ast
 import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from virtual_contrast.hashing import text_hash
@@ -10,7 +13,6 @@ SOURCE = Path(__file__).parents[2]
 
 # These cannot change a result: settings reach a step as values, which are compared themselves.
 _NEUTRAL = {
-    "virtual_contrast",
     "virtual_contrast.cli.jobs",
     "virtual_contrast.errors",
     "virtual_contrast.files",
@@ -18,28 +20,101 @@ _NEUTRAL = {
     "virtual_contrast.study.settings",
 }
 
+# A top-level name of a file, or None for all of it.
+Reference = tuple[Path, str | None]
 
-def code_hash(script: Path) -> str:
-    """Covers the script, and every module of ours that it imports, however indirectly."""
-    reached, waiting = set(), [script]
+
+@dataclass(frozen=True)
+class _Statement:
+    code: str
+    defines: tuple[str, ...]
+    uses: frozenset[Reference]
+
+
+def code_hashes(script: Path) -> list[str]:
+    """`<file>@<hash>` for the script, and for what it uses of each module, however indirectly.
+
+    So a change to one function spares the steps that use only its neighbours.
+    """
+    reached: dict[Path, set[_Statement]] = defaultdict(set)
+    waiting: list[Reference] = [(script, None)]
     while waiting:
-        if (file := waiting.pop()) not in reached:
-            reached.add(file)
-            waiting += _read(file)[1]
-    return text_hash(*sorted(_read(file)[0] for file in reached))[:16]
+        file, name = waiting.pop()
+        by_name = _statements(file)
+        # What defines no name, such as a call, runs on import and may affect any.
+        for key in by_name if name is None else ("", name):
+            for statement in set(by_name.get(key, [])) - reached[file]:
+                reached[file].add(statement)
+                waiting += statement.uses
+    return sorted(_hash(file, statements) for file, statements in reached.items())
+
+
+def _hash(file: Path, reached: set[_Statement]) -> str:
+    in_order = (each for _, group in sorted(_statements(file).items()) for each in group)
+    digest = text_hash(*(statement.code for statement in in_order if statement in reached))
+    return f"{file.parent.name}/{file.name}@{digest[:12]}"
 
 
 @functools.cache
-def _read(file: Path) -> tuple[str, list[Path]]:
-    """A file's bare code, and the files of ours that it imports."""
-    tree = ast.parse(file.read_bytes())
-    modules = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = node.body[1:] if ast.get_docstring(node) is not None else node.body
-    files = [SOURCE / f"{name.replace('.', '/')}.py" for name in modules if name not in _NEUTRAL]
-    return ast.unparse(tree), [file for file in files if file.is_file()]
+def _statements(file: Path) -> dict[str, list[_Statement]]:
+    """A file's top-level statements, under each name that they define."""
+    by_name = defaultdict(list)
+    for node in _one_import_each(ast.parse(file.read_bytes()).body):
+        if not _is_docstring(node):
+            statement = _Statement(_bare(node), _defined(node), frozenset(_used(file, node)))
+            for name in statement.defines or ("",):
+                by_name[name].append(statement)
+    return dict(by_name)
+
+
+def _one_import_each(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            yield from (ast.ImportFrom(node.module, [alias], node.level) for alias in node.names)
+        else:
+            yield node
+
+
+def _defined(node: ast.AST) -> tuple[str, ...]:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return (name,)
+        case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+            return (name,)
+        case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+            return tuple(alias.asname or alias.name.partition(".")[0] for alias in aliases)
+    return ()
+
+
+def _used(file: Path, statement: ast.AST) -> Iterator[Reference]:
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(name):
+                yield file, name
+            case ast.Import(names=aliases):
+                for alias in aliases:
+                    yield from _ours(alias.name, None)
+            case ast.ImportFrom(module=str(module), names=aliases):
+                for alias in aliases:
+                    yield from _ours(module, alias.name)
+                    yield from _ours(f"{module}.{alias.name}", None)
+
+
+def _ours(module: str, name: str | None) -> Iterator[Reference]:
+    file = SOURCE / f"{module.replace('.', '/')}.py"
+    if module not in _NEUTRAL and file.is_file():
+        yield file, name
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _bare(node: object) -> str:
+    """Unlike `ast.dump` and `ast.unparse`, this is the same in every version of Python."""
+    if isinstance(node, list):
+        return f"[{','.join(_bare(item) for item in node if not _is_docstring(item))}]"
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = [(name, value) for name, value in ast.iter_fields(node) if value not in (None, [])]
+    return f"{type(node).__name__}({','.join(f'{name}={_bare(value)}' for name, value in fields)})"

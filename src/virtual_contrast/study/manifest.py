@@ -9,8 +9,8 @@ from virtual_contrast import __version__
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.scan_notes import image_hash
 from virtual_contrast.data.store import Store
-from virtual_contrast.errors import InputError, Problems
-from virtual_contrast.files import file_hash, write_json
+from virtual_contrast.errors import Problems
+from virtual_contrast.files import check_format, file_hash, write_json
 from virtual_contrast.hashing import text_hash
 
 FORMAT_VERSION = 1
@@ -26,8 +26,7 @@ class Manifest(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "Manifest":
         manifest = cls.model_validate_json(path.read_bytes())
-        if manifest.format_version > FORMAT_VERSION:
-            raise InputError(f"{path} is from a newer virtual-contrast; upgrade to read it")
+        check_format(path, manifest.format_version, FORMAT_VERSION)
         return manifest
 
     def check_unseen(self, cases: Sequence[Case], image_hashes: Sequence[str]) -> None:

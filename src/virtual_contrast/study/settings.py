@@ -136,11 +136,13 @@ class SplitShares(Settings):
 
 
 class Resources(Settings):
-    """What a job that runs a network asks for."""
+    """What a job that runs a network asks for. `minutes` is for every job but a training."""
 
     threads: PositiveInt
     memory_mb: PositiveInt
     gpu: Literal[0, 1]
+    minutes: PositiveInt
+    training_minutes: PositiveInt
 
 
 class StudySettings(Settings):

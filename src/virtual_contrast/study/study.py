@@ -20,7 +20,8 @@ from virtual_contrast.data.splits import (
 )
 from virtual_contrast.errors import InputError
 from virtual_contrast.hashing import seed_from
-from virtual_contrast.study.methods import NO_IMAGE, REFERENCE_IMAGES
+from virtual_contrast.study.methods import MEMBER_WEIGHTS, NO_IMAGE, REFERENCE_IMAGES
+from virtual_contrast.study.paths import image_file, map_file
 from virtual_contrast.study.settings import StudySettings
 
 PHANTOMS = Path("phantoms")
@@ -50,6 +51,9 @@ class Study:
     def methods(self) -> list[str]:
         return [*self.image_methods, NO_IMAGE]
 
+    def members_of(self, method: str) -> dict[str, float]:
+        return MEMBER_WEIGHTS[method](self.settings) if method in MEMBER_WEIGHTS else {}
+
     def cases_of(self, *splits: Split) -> list[Case]:
         return [case for case in self.cases if self.splits[case.name] in splits]
 
@@ -67,8 +71,8 @@ class Study:
     def remove_former_cases(self) -> None:
         """No job remakes the image or map of a case that has left the test split."""
         current = {f"{case.name}.nii.gz" for case in self.cases_of("test")}
-        for folders in ("images/*", "guard/*/maps"):
-            for path in Path("results", self.name).glob(f"{folders}/*.nii.gz"):
+        for file_of in (image_file, map_file):
+            for path in Path().glob(str(file_of(self.name, "*", "*"))):
                 if path.name not in current:
                     path.unlink()
 

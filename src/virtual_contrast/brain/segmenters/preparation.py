@@ -16,12 +16,12 @@ def prepare_segmenter(
     store: Store,
     folds: dict[str, int],
     network: PlannedNetwork,
-    dataset: Path,
-    description: list[Path],
+    out: Path,
+    plans: Path,
 ) -> None:
     """Plan a role's network on the training cases, and write them as nnU-Net trains on them.
 
-    Only the prior has `folds`. `description` is the model folder's `plans.json` and `dataset.json`.
+    Only the prior has `folds`. `plans` gets its `dataset.json` beside it.
     """
     configuration = "2d" if role == "prior" else "3d_fullres"
     about = describe_dataset(
@@ -30,14 +30,13 @@ def prepare_segmenter(
         len(store.cases),
         regions_class_order=[OEDEMA, NECROSIS, ENHANCING],
     )
-    plans = make_plans((store.load(case, "brain") for case in store.cases), about, network)
-    plans["configurations"] = {configuration: plans["configurations"][configuration]}
-    planned = Description(plans, about)
-    planned.write(description[0].parent)
+    made = make_plans((store.load(case, "brain") for case in store.cases), about, network)
+    made["configurations"] = {configuration: made["configurations"][configuration]}
+    planned = Description(made, about)
+    planned.write(plans.parent)
 
     def load(case: str) -> tuple[Array, Array]:
-        return channels_for(role, store, case, contrast="t1c").voxels, store.load(
-            case, "labels"
-        ).voxels
+        channels = channels_for(role, store, case, contrast="t1c")
+        return channels.voxels, store.load(case, "labels").voxels
 
-    write_dataset(dataset, planned, store.cases, folds, load)
+    write_dataset(out, planned, store.cases, folds, load)

@@ -27,12 +27,11 @@ class Upsampling(nn.Module):
         return outputs
 
 
-def build_network(architecture: dict[str, Any], guided: bool) -> nn.Module:
-    """T1c from the z-scored inputs. Guided, it also takes the prior and gives region logits."""
-    regions = len(REGIONS) if guided else 0
+def build_network(architecture: dict[str, Any], guided: bool, segments: bool) -> nn.Module:
+    """A `guided` network also takes the prior, and one that `segments` also gives region logits."""
     network = ResidualUNet(
-        input_channels=len(INPUTS) + regions,
-        num_classes=1 + regions,
+        input_channels=len(INPUTS) + guided * len(REGIONS),
+        num_classes=1 + segments * len(REGIONS),
         conv_op=nn.Conv3d,
         norm_op=nn.InstanceNorm3d,
         nonlin=nn.LeakyReLU,

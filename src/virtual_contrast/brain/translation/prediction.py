@@ -17,7 +17,8 @@ from virtual_contrast.learning.weights import load_checkpoint
 
 class TranslationSynthesiser:
     def __init__(self, model: Model) -> None:
-        network = build_network(model["architecture"], model["guided"])
+        segments = len(model["weights"]["decoder.seg_layers.0.weight"]) > 1
+        network = build_network(model["architecture"], model["guided"], segments)
         network.load_state_dict(model["weights"])
         self.network = find_device().place(network).eval()
         self.guided, self.patch, self.step = model["guided"], model["patch"], model["tile_step"]

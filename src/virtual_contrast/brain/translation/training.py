@@ -33,15 +33,18 @@ def train_translation(
     scratch: Path,
     base: Path | None = None,
     guidance: Guidance | None = None,
+    curve: Path | None = None,
 ) -> None:
-    """Write snapshots to `out`. With `guidance`, the network also takes the prior."""
+    """Write snapshots to `out`.
+
+    With `guidance`, the network also gives regions, and takes the prior if `store` holds one.
+    """
     torch.manual_seed(seed)
     planned = json.loads(plan.read_bytes())
-    guided = guidance is not None
-    network = build_network(planned["architecture"], guided)
+    task = PatchTask(store, tuple(planned["patch"]), planned["batch_size"], guidance)
+    network = build_network(planned["architecture"], task.guided, segments=guidance is not None)
     if base:
         widen(load_checkpoint(snapshots_in(base)[-1])["weights"], network)
-    task = PatchTask(store, tuple(planned["patch"]), planned["batch_size"], guidance)
     snapshots = train(
         network,
         task.draw_batch,
@@ -50,8 +53,9 @@ def train_translation(
         seed=seed,
         scratch=scratch,
         snapshots=guidance.snapshots if guidance else 1,
+        curve=curve,
     )
-    keep_snapshots(snapshots, {**planned, "guided": guided}, out)
+    keep_snapshots(snapshots, {**planned, "guided": task.guided}, out)
 
 
 class PatchTask:
@@ -61,9 +65,9 @@ class PatchTask:
         self, store: Store, patch: tuple[int, ...], batch_size: int, guidance: Guidance | None
     ) -> None:
         self.patch, self.batch_size, self.guidance = patch, batch_size, guidance
+        self.guided = guidance is not None and store.has(store.cases[0], "prior")
         self.cases = [
-            Channels(store, case, guided=guidance is not None)
-            for case in progress(store.cases, "Measuring case")
+            Channels(store, case, self.guided) for case in progress(store.cases, "Measuring case")
         ]
 
     def draw_batch(self, random: np.random.Generator) -> Batch:

@@ -16,13 +16,13 @@ TIMESTEP = 999
 CUMULATIVE_ALPHA = float(torch.prod(1 - torch.linspace(1e-4, 0.02, TIMESTEP + 1)))
 
 
-def unet_arguments(settings: YodaNetwork, guided: bool) -> dict[str, Any]:
-    regions = len(REGIONS) if guided else 0
+def unet_arguments(settings: YodaNetwork, guided: bool, segments: bool) -> dict[str, Any]:
+    """A `guided` network also takes the prior, and one that `segments` also gives region logits."""
     levels = len(settings.channels)
     return {
         "spatial_dims": 2,
-        "in_channels": THICKNESS * (1 + len(INPUTS) + regions),
-        "out_channels": 1 + regions,
+        "in_channels": THICKNESS * (1 + len(INPUTS) + guided * len(REGIONS)),
+        "out_channels": 1 + segments * len(REGIONS),
         "channels": list(settings.channels),
         "attention_levels": [
             levels - level <= settings.attention_levels for level in range(levels)

@@ -31,15 +31,18 @@ def train_yoda(
     scratch: Path,
     base: Path | None = None,
     guidance: Guidance | None = None,
+    curve: Path | None = None,
 ) -> None:
-    """Write snapshots to `out`. With `guidance`, the network also takes the prior."""
+    """Write snapshots to `out`.
+
+    With `guidance`, the network also gives regions, and takes the prior if `store` holds one.
+    """
     torch.manual_seed(seed)
-    guided = guidance is not None
-    arguments = unet_arguments(network, guided)
+    task = SlabTask(store, network.canvas, schedule.micro_batch_size, guidance)
+    arguments = unet_arguments(network, task.guided, segments=guidance is not None)
     model = YodaUNet(arguments)
     if base:
         widen(load_checkpoint(snapshots_in(base)[-1])["weights"], model)
-    task = SlabTask(store, network.canvas, schedule.micro_batch_size, guidance)
     snapshots = train(
         model,
         task.draw_batch,
@@ -48,8 +51,9 @@ def train_yoda(
         seed=seed,
         scratch=scratch,
         snapshots=guidance.snapshots if guidance else 1,
+        curve=curve,
     )
-    description = {"unet": arguments, "canvas": network.canvas, "guided": guided, "seed": seed}
+    description = {"unet": arguments, "canvas": network.canvas, "guided": task.guided, "seed": seed}
     keep_snapshots(snapshots, description, out)
 
 
@@ -61,6 +65,7 @@ class SlabTask:
     ) -> None:
         self.store, self.canvas, self.batch_size = store, canvas, batch_size
         self.guidance = guidance
+        self.guided = guidance is not None and store.has(store.cases[0], "prior")
         self.boxes = {case: brain_box(store.load(case, "brain").voxels) for case in store.cases}
 
     def draw_batch(self, random: np.random.Generator) -> Batch:
@@ -80,7 +85,7 @@ class SlabTask:
             return self.store.load(case, kind).voxels
 
         position = int(random.integers(view.slices))
-        prior = volume("prior") if self.guidance else None
+        prior = volume("prior") if self.guided else None
         if prior is not None and self.guidance and random.random() < self.guidance.prior_dropout:
             prior = np.broadcast_to(0, prior.shape)
         slab = view.channels(volume("inputs"), prior, position, 1, random)

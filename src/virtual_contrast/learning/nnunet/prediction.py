@@ -16,10 +16,10 @@ from virtual_contrast.learning.weights import load_checkpoint
 
 
 class Predictor:
-    """Folds of one model, loaded once. Checkpoints lie in `<model>/fold_<n>/`."""
+    """Folds of one model, loaded once. `plans` lies beside its `dataset.json`."""
 
-    def __init__(self, checkpoints: Sequence[Path], mirror: bool) -> None:
-        self.description = Description.read(checkpoints[0].parents[1])
+    def __init__(self, plans: Path, checkpoints: Sequence[Path], mirror: bool) -> None:
+        self.description = Description.read(plans.parent)
         self.patch = self.description.configuration.patch_size
         self.mirror_axes = range(-len(self.patch), 0) if mirror else ()
         self.networks = [self._load(checkpoint) for checkpoint in checkpoints]

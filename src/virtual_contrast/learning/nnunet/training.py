@@ -65,6 +65,7 @@ def train_nnunet(
     seed: int,
     checkpoint: Path,
     scratch: Path,
+    curve: Path | None = None,
 ) -> None:
     """Train on the cases outside `fold`, or on all of them."""
     description = Description.read(dataset)
@@ -90,5 +91,6 @@ def train_nnunet(
         sgd_schedule(schedule),
         seed=seed,
         scratch=scratch,
+        curve=curve,
     )
     save_checkpoint(checkpoint, trainer.model(final))

@@ -1,0 +1,46 @@
+"""Giving each job a GPU of its own. Snakemake only counts them."""
+
+import fcntl
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from virtual_contrast.hashing import text_hash
+from virtual_contrast.study.paths import CACHE
+
+
+def visible_gpus() -> list[str]:
+    """The user's or Slurm's `CUDA_VISIBLE_DEVICES`, or else all that the driver lists."""
+    if (given := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        # CUDA stops at the first entry that names no device, such as -1.
+        names = (name.strip() for name in given.split(","))
+        return list(itertools.takewhile(lambda name: name[:1].isalnum(), names))
+    if not shutil.which("nvidia-smi"):
+        return []
+    listed = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
+    count = sum(line.startswith("GPU") for line in listed.splitlines())
+    return [str(index) for index in range(count)]
+
+
+@contextmanager
+def claim_gpu() -> Iterator[str]:
+    """A free GPU, or the least shared if there are more jobs than GPUs; "" without any."""
+    if not (gpus := visible_gpus()):
+        yield ""
+        return
+    (CACHE / "gpus").mkdir(parents=True, exist_ok=True)
+    for sharer in itertools.count():
+        for gpu in gpus:
+            seat = CACHE / "gpus" / text_hash(socket.gethostname(), gpu, sharer)[:16]
+            # The kernel frees the lock however the job ends.
+            with seat.open("w") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    continue
+                yield gpu
+                return

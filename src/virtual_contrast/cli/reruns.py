@@ -1,0 +1,80 @@
+"""What makes reruns exact, added to every rule. This is where we lean on Snakemake's insides."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from virtual_contrast.cli.console import talking_to_user
+from virtual_contrast.errors import InputError
+from virtual_contrast.hashing import text_hash
+from virtual_contrast.progress import log
+from virtual_contrast.study.code import code_hashes
+from virtual_contrast.study.configuration import read_yaml
+from virtual_contrast.study.paths import unfinished_folder
+
+
+class Reruns:
+    """Made once all rules are known."""
+
+    def __init__(self, workflow: Any) -> None:
+        self.workflow = workflow
+        self.of_unknown_origin: list[str] = []
+        for rule in workflow.rules:
+            if rule.script:
+                folder = Path(rule.basedir.get_path_or_uri(secret_free=True))
+                # One param for each file, so that a dry run names the file that has changed.
+                rule.set_params(*code_hashes((folder / rule.script).resolve()))
+                rule.set_params(_environment_hash(folder / rule.conda_env))
+                rule.set_input(partial(self._force_if_unsound, rule))
+
+    def _force_if_unsound(self, rule: Any, wildcards: Any) -> list[str]:
+        """Catch what Snakemake would take for up to date. An input function that adds no input."""
+        outputs, _ = rule.expand_output(dict(wildcards))
+        if self.workflow.is_main_process and all(Path(path).exists() for path in outputs):
+            log_file = Path(rule.log[0].apply_wildcards(dict(wildcards)))
+            if reason := self._unrecorded(outputs, log_file) or _missing_file(rule, wildcards):
+                log.info("%s must run again: %s.", log_file.stem, reason)
+                self.workflow.dag.forcefiles.update(outputs)
+        return []
+
+    def _unrecorded(self, outputs: Any, log_file: Path) -> str | None:
+        records = [self.workflow.persistence.metadata(path) for path in outputs]
+        started = unfinished_folder(log_file) / "started"
+        if started.exists():
+            if not all(record and record.endtime >= started.stat().st_mtime for record in records):
+                return "the run was cut off before it recorded this job"
+        elif not all(records):
+            self.of_unknown_origin += outputs
+            return "there is no record of how its results were made"
+        return None
+
+    def check_origins(self) -> None:
+        """Neither trust results of unknown origin, nor overwrite them unasked."""
+        if self.workflow.touch or self.workflow.dag_settings.forceall:
+            return
+        with talking_to_user():
+            if self.of_unknown_origin:
+                raise InputError(
+                    f"the folder .snakemake has no record of {len(self.of_unknown_origin)} "
+                    f"results, such as {self.of_unknown_origin[0]}. Bring it along with "
+                    "`results`, or add --touch once to vouch for them, or --forceall to remake them"
+                )
+
+    def tidy(self) -> None:
+        """Drop the checkpoints of jobs whose results are on record."""
+        dag = self.workflow.dag
+        for job in dag.jobs:
+            if job.log and (dag.finished(job) or not dag.needrun(job)):
+                shutil.rmtree(unfinished_folder(Path(job.log[0])), ignore_errors=True)
+
+
+def _environment_hash(file: Path) -> str:
+    """Snakemake's own hash changes with a comment, or with where environments are kept."""
+    return f"envs/{file.name}@{text_hash(read_yaml(file))[:12]}"
+
+
+def _missing_file(rule: Any, wildcards: Any) -> str | None:
+    """A file for each case is a param, since planning takes quadratic time in a job's outputs."""
+    files = rule.params.get("files", lambda _: [])(wildcards)
+    return next((f"{path} is missing" for path in files if not Path(path).exists()), None)

@@ -1,0 +1,19 @@
+"""Where a study's results lie, as far as the library must know."""
+
+from pathlib import Path
+
+# What may be deleted at any time: hashes of the scans, and locks.
+CACHE = Path(".snakemake", "virtual-contrast")
+
+
+def image_file(study: str, method: str, case: str) -> Path:
+    return Path("results", study, "images", method, f"{case}.nii.gz")
+
+
+def map_file(study: str, method: str, case: str) -> Path:
+    return Path("results", study, "guard", method, "maps", f"{case}.nii.gz")
+
+
+def unfinished_folder(log: Path) -> Path:
+    """Where the job that writes this log keeps its work until the run has recorded it."""
+    return log.parents[1] / "work" / "unfinished" / log.stem
