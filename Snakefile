@@ -28,6 +28,7 @@ if workflow.nodes is None and (gpus := visible_gpus()):
 
 
 include: "rules/common.smk"
+include: "rules/paths.smk"
 include: "rules/targets.smk"
 include: "rules/cases.smk"
 include: "rules/preprocess.smk"
@@ -36,6 +37,7 @@ include: "rules/yoda.smk"
 include: "rules/translation.smk"
 include: "rules/images.smk"
 include: "rules/guard.smk"
+include: "rules/tables.smk"
 include: "rules/report.smk"
 
 

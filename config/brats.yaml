@@ -5,6 +5,10 @@ studies:
     organ: brain
     data: data/BraTS2023-GLI
     scale: paper
+    methods: [guide, guide-fast, guide-no-prior, painted, yoda, nnunet-l1]
+    second_reader: true
+    # For the paper's Table 2, name other labelled cohorts.
+    # external: {meningioma: data/BraTS2023-MEN}
     # For the paper's own patients, copy these two files from github.com/genmilab/Guide-Guard.
     # split: splits/brats23gli_split_v1.csv
     # folds: splits/brats23gli_train_folds_v1.csv

@@ -4,3 +4,8 @@ studies:
     organ: brain
     data: phantoms
     scale: tiny
+    methods: [guide, guide-fast, guide-no-prior, painted, yoda, nnunet-l1]
+    second_reader: true
+    external:
+      # New phantoms, whose tumours the inputs show only half as well.
+      faint: {data: phantoms, visibility: 0.5, methods: [guide]}

@@ -1,15 +1,17 @@
 rule phantoms:
     output:
-        out=directory("results/{study}/phantoms"),
+        out=directory("results/{study}/phantoms{external}"),
     log:
-        "results/{study}/logs/phantoms.log",
+        "results/{study}/logs/phantoms{external}.log",
+    wildcard_constraints:
+        external="(-[^/]+)?",
     conda:
         "../envs/core.yaml"
     resources:
         **PLAIN,
     params:
-        patients=setting("phantoms"),
-        seed=setting("seed"),
+        seeds=phantom_seeds,
+        visibility=phantom_visibility,
     script:
         "../scripts/write_phantoms.py"
 

@@ -1,21 +1,21 @@
-rule guard_curves:
+rule derive_scores:
     input:
-        store=lambda w: batch_of("inputs", "targets", "score", *reading_of(w)),
+        store=batch_of("inputs", "score", "prior"),
     output:
-        out=directory("results/{study}/work/curves/{method}/{batch}"),
+        out=directory("results/{study}/work/scores/{batch}"),
     log:
-        "results/{study}/logs/curves-{method}-{batch}.log",
+        "results/{study}/logs/scores-{batch}.log",
     conda:
         "../envs/core.yaml"
     resources:
         **PLAIN,
     script:
-        "../scripts/guard_curves.py"
+        "../scripts/derive_scores.py"
 
 
 rule calibrate:
     input:
-        store=batches_of("test", "inputs", "curves/{method}"),
+        store=batches_of("test", "inputs", "scores", "measures/{method}"),
         manifest="results/{study}/models/manifest.json",
         models=from_study(lambda study, w: models_behind(study, w.method)),
     output:
@@ -41,18 +41,60 @@ rule calibrate:
 rule guard_maps:
     input:
         "results/{study}/guard/{method}/thresholds.json",
-        store=lambda w: batches_of("test", "inputs", "score", "curves/{method}", *reading_of(w))(w),
+        store=map_inputs,
     output:
-        touch("results/{study}/work/written/maps-{method}"),
+        touch("results/{study}/work/written/maps-{method}/{cohort}"),
     log:
-        "results/{study}/logs/maps-{method}.log",
+        "results/{study}/logs/maps-{method}-{cohort}.log",
     conda:
         "../envs/core.yaml"
     resources:
         **PLAIN,
     params:
-        cases=cases_of("test"),
+        cases=cases_of("{cohort}"),
+        calibrated_on=lambda w: [] if w.cohort == "test" else cases_of("test")(w),
         settings=setting("guard"),
-        files=files_of(map_file, cases_of("test")),
+        files=files_of(map_file, cases_of("{cohort}")),
     script:
         "../scripts/guard_maps.py"
+
+
+rule fade_phantoms:
+    input:
+        spacing="results/{study}/work/plans/spacing.json",
+        prior_plans=plans_of("prior"),
+        prior=from_study(lambda study, w: prior_checkpoints(study, fast=False)),
+        score_plans=plans_of("score"),
+        score=checkpoint_of("score"),
+    output:
+        out=directory("results/{study}/work/fading"),
+    log:
+        "results/{study}/logs/fading.log",
+    conda:
+        "../envs/nnunet.yaml"
+    threads: setting("resources.threads")
+    resources:
+        **INFERENCE,
+    params:
+        fading=setting("fading"),
+        seed=seed_for("fading"),
+    script:
+        "../scripts/measure_fading.py"
+
+
+rule alarm_power:
+    input:
+        fading="results/{study}/work/fading",
+    output:
+        table="results/{study}/tables/alarm_power.csv",
+    log:
+        "results/{study}/logs/alarm-power.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        **PLAIN,
+    params:
+        settings=setting("guard"),
+        seed=seed_for("draws"),
+    script:
+        "../scripts/write_alarm_power.py"

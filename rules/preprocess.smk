@@ -50,7 +50,7 @@ rule preprocess_targets:
     params:
         content_of(batch_cases, TARGETS),
         cases=batch_cases,
-        enhancing_label=setting("enhancing_label"),
-        held_out=lambda w: w.batch.startswith("test"),
+        enhancing_label=source_setting("enhancing_label"),
+        held_out=from_study(lambda study, w: group_of(w.batch) in study.cohorts),
     script:
         "../scripts/preprocess_targets.py"

@@ -1,51 +1,14 @@
-rule metrics:
-    input:
-        store=lambda w: batch_of(
-            "inputs", "targets", *(reading_of(w, with_image=True) or ["score"])
-        ),
-    output:
-        out=directory("results/{study}/work/metrics/{method}/{batch}"),
-    log:
-        "results/{study}/logs/metrics-{method}-{batch}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        **PLAIN,
-    script:
-        "../scripts/score_cases.py"
-
-
-rule write_tables:
-    input:
-        lambda w: sum(method_results(w).values(), []),
-    output:
-        by_case="results/{study}/tables/cases.csv",
-        summary="results/{study}/tables/summary.csv",
-        losses="results/{study}/tables/losses.csv",
-    log:
-        "results/{study}/logs/tables.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        **PLAIN,
-    params:
-        methods=method_results,
-        cases=cases_of("test"),
-        settings=setting("guard"),
-        seed=seed_for("bootstrap"),
-    script:
-        "../scripts/write_tables.py"
-
-
 rule report:
     input:
-        pictured_files,
-        thresholds=from_study(lambda s, w: f"results/{s.name}/guard/{s.methods[0]}/thresholds.json"),
-        store=batches_of("test", "inputs", "targets"),
-        cases="results/{study}/cases.csv",
-        by_case="results/{study}/tables/cases.csv",
-        summary="results/{study}/tables/summary.csv",
-        losses="results/{study}/tables/losses.csv",
+        from_study(lambda study, w: list(written(study, study.methods()[:1]))),
+        tables=from_study(lambda study, w: table_files(study)),
+        thresholds=from_study(
+            lambda s, w: f"results/{s.name}/guard/{s.methods()[0]}/thresholds.json"
+        ),
+        curves=from_study(
+            lambda s, w: [f"results/{s.name}/work/losses/{n}.csv" for n in trainings(s)]
+        ),
+        store=from_study(lambda s, w: folders(s, s.cohorts, "inputs", "targets")),
     output:
         report="results/{study}/report.html",
     log:
@@ -55,10 +18,8 @@ rule report:
     resources:
         **PLAIN,
     params:
-        file_hash(WORKFLOW / "src/virtual_contrast/report/report.html.j2"),
-        study="{study}",
-        scale=setting("scale"),
-        phantoms=from_study(lambda study, w: study.uses_phantoms),
-        method=from_study(lambda study, w: study.methods[0]),
+        [file_hash(path) for path in sorted(REPORT_ASSETS.iterdir())],
+        about=from_study(lambda study, w: describe(study, STUDIES.hashes(study))),
+        files=from_study(lambda s, w: [str(figure_file(s.name, name)) for name in figures_of(s)]),
     script:
         "../scripts/write_report.py"

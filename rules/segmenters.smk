@@ -35,7 +35,7 @@ rule train_nnunet:
     resources:
         **TRAINING,
     params:
-        fold="{fold}",
+        fold=lambda w: "all" if w.fold == "second" else w.fold,
         schedule=setting("{role}.training"),
         seed=seed_for("{role}-{fold}"),
     script:
@@ -88,17 +88,17 @@ rule predict_reader:
     input:
         plans=plans_of("reader"),
         store=batch_of("inputs", "images/{method}"),
-        checkpoint=checkpoint_of("reader"),
+        checkpoint=lambda w: checkpoint_of("reader", "second" if w.second else "all"),
     output:
-        out=directory("results/{study}/work/reader/{method}/{batch}"),
+        out=directory("results/{study}/work/{second}reader/{method}/{batch}"),
     log:
-        "results/{study}/logs/reader-{method}-{batch}.log",
+        "results/{study}/logs/{second}reader-{method}-{batch}.log",
     conda:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")
     resources:
         **INFERENCE,
     params:
-        role="reader",
+        role="{second}reader",
     script:
         "../scripts/predict_enhancement.py"

@@ -4,22 +4,13 @@
 rule preprocess:
     input:
         expand("results/{study}/cases.csv", study=STUDIES),
-        [
-            folder.format(study=name, batch=batch)
-            for name, study in STUDIES.items()
-            for batch in study.batches
-            for folder in batch_of("inputs", "targets")
-        ],
+        [folders(s, {*s.groups.values()}, "inputs", "targets") for s in STUDIES.values()],
 
 
 rule priors:
     input:
         rules.preprocess.input,
-        [
-            f"results/{name}/work/prior/{batch}"
-            for name, study in STUDIES.items()
-            for batch in study.batches
-        ],
+        [folders(study, {*study.groups.values()}, "prior") for study in STUDIES.values()],
 
 
 rule models:
@@ -28,42 +19,37 @@ rule models:
         [
             file.format(study=name)
             for name, study in STUDIES.items()
-            for method in study.methods
-            for file in models_behind(study, method)
+            for files in (
+                prior_checkpoints(study, fast=False),
+                [checkpoint_of("reader", "second")] * study.settings.second_reader,
+                *(models_behind(study, method) for method in study.methods()),
+            )
+            for file in files
         ],
 
 
 rule images:
     input:
         expand("results/{study}/cases.csv", study=STUDIES),
-        [
-            f"results/{name}/work/written/images-{method}/{batch}"
-            for name, study in STUDIES.items()
-            for method in study.image_methods
-            for batch in study.batches_of("test")
-        ],
+        [list(written(study, study.methods(), maps=False)) for study in STUDIES.values()],
 
 
 rule guard:
     input:
         rules.models.input,
         rules.images.input,
+        [list(written(study, study.methods())) for study in STUDIES.values()],
         [
             [
-                f"results/{name}/guard/{method}/thresholds.json",
-                f"results/{name}/models/thresholds/{method}.json",
-                f"results/{name}/work/written/maps-{method}",
+                f"results/{name}/guard/{m}/thresholds.json",
+                f"results/{name}/models/thresholds/{m}.json",
             ]
             for name, study in STUDIES.items()
-            for method in study.methods
+            for m in study.methods()
         ],
 
 
 rule tables:
     input:
         rules.guard.input,
-        expand(
-            "results/{study}/tables/{table}.csv",
-            study=STUDIES,
-            table=["cases", "summary", "losses"],
-        ),
+        [table_files(study) for study in STUDIES.values()],

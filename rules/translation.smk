@@ -40,14 +40,14 @@ rule train_translation_base:
 
 rule fine_tune_translation:
     input:
-        store=batches_of("train", "inputs", "targets", "prior"),
+        store=learned_from("train", "translation{variant}"),
         plan="results/{study}/work/translation-plan.json",
         base="results/{study}/work/snapshots/translation-base",
     output:
-        out=directory("results/{study}/work/snapshots/translation-{run}"),
-        curve="results/{study}/work/losses/translation-{run}.csv",
+        out=directory("results/{study}/work/snapshots/translation{variant}-{run}"),
+        curve="results/{study}/work/losses/translation{variant}-{run}.csv",
     log:
-        "results/{study}/logs/train-translation-{run}.log",
+        "results/{study}/logs/train-translation{variant}-{run}.log",
     priority: 1
     conda:
         "../envs/translation.yaml"
@@ -64,12 +64,14 @@ rule fine_tune_translation:
 
 rule select_translation:
     input:
-        store=batches_of("val", "inputs", "targets", "prior"),
-        snapshots="results/{study}/work/snapshots/translation-{run}",
+        store=learned_from("val", "{member}"),
+        snapshots="results/{study}/work/snapshots/{member}",
     output:
-        model="results/{study}/models/translation-{run}.pt",
+        model="results/{study}/models/{member}.pt",
     log:
-        "results/{study}/logs/select-translation-{run}.log",
+        "results/{study}/logs/select-{member}.log",
+    wildcard_constraints:
+        member=TRANSLATIONS,
     conda:
         "../envs/translation.yaml"
     threads: setting("resources.threads")
@@ -83,12 +85,14 @@ rule select_translation:
 
 rule predict_translation:
     input:
-        store=batch_of("inputs", "prior"),
-        model="results/{study}/models/translation-{run}.pt",
+        store=lambda w: batch_of("inputs", *prior_stages(w.member)),
+        model="results/{study}/models/{member}.pt",
     output:
-        out=directory("results/{study}/work/members/translation-{run}/{batch}"),
+        out=directory("results/{study}/work/members/{member}/{batch}"),
     log:
-        "results/{study}/logs/translation-{run}-{batch}.log",
+        "results/{study}/logs/{member}-{batch}.log",
+    wildcard_constraints:
+        member=TRANSLATIONS,
     conda:
         "../envs/translation.yaml"
     threads: setting("resources.threads")

@@ -22,13 +22,13 @@ rule train_yoda_base:
 
 rule fine_tune_yoda:
     input:
-        store=batches_of("train", "inputs", "targets", "prior"),
+        store=learned_from("train", "yoda{variant}"),
         base="results/{study}/work/snapshots/yoda-base",
     output:
-        out=directory("results/{study}/work/snapshots/yoda"),
-        curve="results/{study}/work/losses/yoda.csv",
+        out=directory("results/{study}/work/snapshots/yoda{variant}"),
+        curve="results/{study}/work/losses/yoda{variant}.csv",
     log:
-        "results/{study}/logs/train-yoda.log",
+        "results/{study}/logs/train-yoda{variant}.log",
     priority: 1
     conda:
         "../envs/yoda.yaml"
@@ -46,12 +46,14 @@ rule fine_tune_yoda:
 
 rule select_yoda:
     input:
-        store=batches_of("val", "inputs", "targets", "prior"),
-        snapshots="results/{study}/work/snapshots/yoda",
+        store=learned_from("val", "{member}"),
+        snapshots="results/{study}/work/snapshots/{member}",
     output:
-        model="results/{study}/models/yoda.pt",
+        model="results/{study}/models/{member}.pt",
     log:
-        "results/{study}/logs/select-yoda.log",
+        "results/{study}/logs/select-{member}.log",
+    wildcard_constraints:
+        member=YODAS,
     conda:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")
@@ -63,12 +65,14 @@ rule select_yoda:
 
 rule predict_yoda:
     input:
-        store=batch_of("inputs", "prior{fast}"),
-        model="results/{study}/models/yoda.pt",
+        store=lambda w: batch_of("inputs", *prior_stages(w.member + w.fast)),
+        model="results/{study}/models/{member}.pt",
     output:
-        out=directory("results/{study}/work/members/yoda{fast}/{batch}"),
+        out=directory("results/{study}/work/members/{member}{fast}/{batch}"),
     log:
-        "results/{study}/logs/yoda{fast}-{batch}.log",
+        "results/{study}/logs/{member}{fast}-{batch}.log",
+    wildcard_constraints:
+        member=YODAS,
     conda:
         "../envs/yoda.yaml"
     threads: setting("resources.threads")

@@ -2,6 +2,9 @@
 seed: 0
 split_shares: {val: 0.1, test: 0.2}
 phantoms: 48
+fading: {phantoms: 100, visibilities: [0.9, 0.8, 0.7, 0.6, 0.5, 0.4]}
+recalibration: {patients: 40, draws: 200}
+lpips: alex
 batches: 6
 resources: {threads: 8, memory_mb: 32000, gpu: 1, minutes: 240, training_minutes: 1440}
 

@@ -1,5 +1,7 @@
 # Under an hour on two cores, for a few dozen patients at 2 mm. What is not here is as in paper.yaml.
 split_shares: {val: 0.1, test: 0.4}
+guard: {score: adaptive}
+lpips: null
 batches: 1
 resources: {threads: 1, memory_mb: 4000, minutes: 30, training_minutes: 60}
 

@@ -1,6 +1,10 @@
 # The demo: minutes on two cores, for phantoms. What is not here is as in paper.yaml.
 split_shares: {val: 0.05, test: 0.5}
 phantoms: 40
+fading: {phantoms: 40, visibilities: [0.8, 0.6, 0.4]}
+recalibration: {patients: 12}
+guard: {score: adaptive}
+lpips: null
 batches: 1
 resources: {threads: 1, memory_mb: 2000, minutes: 10, training_minutes: 10}
 

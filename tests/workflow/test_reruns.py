@@ -160,9 +160,9 @@ def test_touching_the_models_keeps_them_across_a_change(copy):
     copy.edit_code("learning/loop.py", "LOSS_REPORTS = 100", "LOSS_REPORTS = 50")
     assert trainings(copy.planned())
     copy.snakemake("models", "--touch")
-    planned = stages(copy.planned())
-    assert "yoda" in planned
-    assert not planned & {"prepare", "train", "select"}
+    assert not stages(copy.planned()) & {"prepare", "train", "select"}
+    copy.configure(reader={"training": {"epochs": 7}})
+    assert trainings(copy.planned()) == {"reader-all"}
 
 
 def test_results_without_their_records_are_neither_trusted_nor_overwritten(finished, copy):

@@ -21,6 +21,8 @@ T1C_PERCENTILES = (0.5, 99.9)
 MARGIN = 5
 LARGEST_BRAIN_ML = 2600
 LEAST_OVERLAP = 0.5
+# How far a network's unclipped image may leave [0, 1] and still be taken as scaled.
+OVERSHOOT = 0.25
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,19 @@ def read_targets(case: Case, brain: Image, enhancing_label: int | None) -> tuple
     if kept_mm3 < LEAST_OVERLAP * np.count_nonzero(own_labels.voxels) * own_labels.grid.voxel_mm3:
         raise InputError(f"the tumour of {case.files['seg']} lies mostly outside the brain")
     return brain.with_voxels(scaled), brain.with_voxels(labels)
+
+
+def read_synthetic(path: Path, brain: Image, rescale: bool | None) -> Image:
+    """A T1c made elsewhere, in [0, 1] on the brain's grid. `rescale` treats it as a real one."""
+    voxels = _read_sequence(path).on(brain.grid).voxels
+    _check_overlap(path, voxels, brain.voxels)
+    low, high = np.percentile(voxels[brain.voxels], T1C_PERCENTILES)
+    is_scaled = low >= -OVERSHOOT and high <= 1 + OVERSHOOT
+    if rescale is False and not is_scaled:
+        raise InputError(f"{path} spans {low:.3g} to {high:.3g}, not 0 to 1; set `rescale: true`")
+    if rescale or not is_scaled:
+        voxels = _scale(path, voxels, brain.voxels, T1C_PERCENTILES)
+    return brain.with_voxels(voxels.clip(0, 1) * brain.voxels)
 
 
 def _read_sequence(path: Path) -> Image:

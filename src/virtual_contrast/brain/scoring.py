@@ -1,23 +1,34 @@
-"""A method's metrics for each held-out case, within the brain and at the scan's resolution."""
+"""A method's metrics and Guard's curves for each held-out case, at the scan's resolution."""
 
 from pathlib import Path
 
 from virtual_contrast.brain.grids import at_scan_resolution
 from virtual_contrast.data.labels import ENHANCING
-from virtual_contrast.data.store import Store, save_arrays
+from virtual_contrast.data.store import TOTAL_TIME, Store, save_arrays
 from virtual_contrast.evaluation.fidelity import mae, mse, psnr, ssim
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
 from virtual_contrast.guard.curves import far_from
+from virtual_contrast.guard.held_out import save_curves
 from virtual_contrast.guard.maps import SHOWN_PROBABILITY
 from virtual_contrast.progress import progress
+from virtual_contrast.study.settings import Tumour
+
+# BraTS 2023's dilations, and the size in mm3 up to which a lesion is left out.
+LESION_RULES = {"glioma": (3, 50), "meningioma": (1, 50), "metastasis": (1, 2)}
 
 
-def score_cases(store: Store, out: Path) -> None:
+def measure_cases(store: Store, tumour: Tumour | None, out: Path) -> None:
     for case in progress(store.cases, "Scoring case"):
-        save_arrays(out, case, "metrics", _score_case(store, case))
+        save_arrays(out, case, "metrics", _metrics(store, case, tumour or _tumour_by_name(case)))
+        save_curves(store, case, out)
 
 
-def _score_case(store: Store, case: str) -> dict[str, float]:
+def _tumour_by_name(case: str) -> Tumour:
+    challenges: dict[str, Tumour] = {"BRATS-MEN-": "meningioma", "BRATS-MET-": "metastasis"}
+    return challenges.get(case.upper()[:10], "glioma")
+
+
+def _metrics(store: Store, case: str, tumour: Tumour) -> dict[str, float]:
     brain = store.load(case, "scan_brain")
     mask, grid = brain.voxels, brain.grid
     enhancing = store.load(case, "labels").voxels == ENHANCING
@@ -27,9 +38,12 @@ def _score_case(store: Store, case: str) -> dict[str, float]:
     spurious = found & far_from(enhancing, grid.spacing)
     overlap = {
         "dice": dice(found, enhancing),
-        "lesionwise_dice": lesionwise_dice(found, enhancing, grid.voxel_mm3),
+        "lesionwise_dice": lesionwise_dice(found, enhancing, grid.voxel_mm3, *LESION_RULES[tumour]),
         "spurious_ml": spurious.sum() * grid.voxel_mm3 / 1000,
     }
+    if store.has(case, "second-reader"):
+        second = store.load(case, "second-reader").voxels >= SHOWN_PROBABILITY
+        overlap["dice_second_reader"] = dice(second, enhancing)
     if not has_image:
         return overlap
     image = at_scan_resolution(store.load(case, "image"), store, case).voxels
@@ -41,4 +55,5 @@ def _score_case(store: Store, case: str) -> dict[str, float]:
         "mse": mse(image[mask], t1c[mask]),
         "et_psnr": psnr(image[enhancing], t1c[enhancing]),
         **overlap,
+        **(store.arrays(case, TOTAL_TIME) if store.has(case, TOTAL_TIME) else {}),
     }

@@ -1,12 +1,14 @@
 """Conda for machines that have none, or one too old for Snakemake."""
 
 import asyncio
+import functools
 import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import rattler
 from filelock import FileLock
@@ -29,6 +31,21 @@ def provide_conda() -> None:
             installed.touch()
     # This folder holds conda alone, so no other program is shadowed.
     os.environ["PATH"] = f"{prefix / 'condabin'}{os.pathsep}{os.environ['PATH']}"
+
+
+def activate_once() -> None:
+    """Have conda work out each activation once a run. Snakemake asks it twice a job, for 2 s."""
+    from snakemake.deployment.conda import Conda
+
+    @functools.cache
+    def activation(conda: str, environment: str) -> str:
+        command = [conda, "shell.posix", "activate", environment]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def shellcmd(self: Any, env_address: str, cmd: str) -> str:
+        return f"{activation(os.path.join(self.bin_path(), 'conda'), env_address)}\n{cmd}"
+
+    Conda.shellcmd = shellcmd  # type: ignore[method-assign]
 
 
 def _has_recent_conda() -> bool:

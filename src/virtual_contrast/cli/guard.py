@@ -32,6 +32,11 @@ def _between_0_and_1(value: float) -> float:
     return value
 
 
+def _say_verdict(verdict: object) -> None:
+    none = "no verdict. It needs new patients, and thresholds that hold `calibration_profiles`."
+    print(f"Shift alarm: {verdict or none}")
+
+
 @app.command()
 def calibrate(
     cases: Cases,
@@ -49,6 +54,10 @@ def calibrate(
     variant: Annotated[
         Literal["voxel", "lesion", "tail"], typer.Option(help="The loss that alpha bounds.")
     ] = "voxel",
+    score: Annotated[
+        Literal["g", "avg", "adaptive"],
+        typer.Option(help="Other than g, it is derived with prior_wt, prior_tc and prior_et."),
+    ] = "g",
     image: Annotated[bool, typer.Option(help="Without an image, no reader is needed.")] = True,
     models: Models = None,
     enhancing_label: EnhancingLabel = None,
@@ -57,7 +66,7 @@ def calibrate(
     from virtual_contrast.guard import sheets
     from virtual_contrast.study.settings import Guard
 
-    settings = Guard(alpha=alpha, beta=beta, delta=delta, variant=variant)
+    settings = Guard(alpha=alpha, beta=beta, delta=delta, variant=variant, score=score)
     with talking_to_user():
         result = sheets.calibrate(cases, settings, out, image, models, enhancing_label)
         for warning in result.warnings():
@@ -80,8 +89,9 @@ def apply(
     from virtual_contrast.guard.thresholds import Thresholds
 
     with talking_to_user():
-        count = sheets.apply(cases, Thresholds.read(thresholds), out, models)
-    print(f"Maps of {count} cases: {out}")
+        verdict = sheets.apply(cases, Thresholds.read(thresholds), out, models)
+    _say_verdict(verdict)
+    print(f"Maps, and each case's p-value in shift.csv: {out}")
 
 
 @app.command()
@@ -97,8 +107,11 @@ def evaluate(
     from virtual_contrast.guard.thresholds import Thresholds
 
     with talking_to_user():
-        patients = sheets.evaluate(cases, Thresholds.read(thresholds), out, models, enhancing_label)
+        patients, verdict = sheets.evaluate(
+            cases, Thresholds.read(thresholds), out, models, enhancing_label
+        )
     for name in ("miss", "review_burden_ml", "supported_fdp"):
         if values := [row[name] for row in patients if not math.isnan(row[name])]:
             print(f"Mean {name}: {statistics.mean(values):.3f} over {len(values)} patients")
+    _say_verdict(verdict)
     print(f"Table: {out}")

@@ -4,6 +4,7 @@ import fcntl
 import inspect
 import logging
 import os
+import platform
 import resource
 import shutil
 import sys
@@ -11,20 +12,27 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from pydantic import validate_call
 
+from virtual_contrast import __version__
 from virtual_contrast.cli.gpus import claim_gpu
 from virtual_contrast.data.store import TIME, Store
 from virtual_contrast.errors import InputError
-from virtual_contrast.files import remove_partial
+from virtual_contrast.files import remove_partial, write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
-from virtual_contrast.study.paths import unfinished_folder
+from virtual_contrast.study.paths import unfinished_folder, versions_folder
 
 Step = Callable[..., None]
+
+LIBRARIES = {"skimage": "scikit-image"} | {
+    name: name
+    for name in ("lpips", "monai", "nibabel", "nnunetv2", "numpy", "scipy", "statsmodels", "torch")
+}
 
 
 @contextmanager
@@ -77,12 +85,21 @@ def _run(snakemake: Any, attempts: Path, step: Step) -> None:
     if out:
         shutil.rmtree(out, ignore_errors=True)
         shutil.move(arguments["out"], out)
+    log_file = Path(snakemake.log[0])
+    write_json(versions_folder(log_file.parents[1]) / f"{log_file.stem}.json", _versions())
     log.debug(
         "Took %.1f s, %.1f s of processor time and %d MB.",
         time.monotonic() - wall,
         time.process_time() - processor,
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
     )
+
+
+def _versions() -> dict[str, str]:
+    """Of the libraries that this job has loaded."""
+    loaded = [package for module, package in LIBRARIES.items() if module in sys.modules]
+    own = {"virtual-contrast": __version__, "python": platform.python_version()}
+    return own | {package: metadata.version(package) for package in loaded}
 
 
 def _start_log(path: Path) -> None:

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +52,7 @@ def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> No
     from virtual_contrast.study.configuration import WORKFLOW, parse_studies, read_yaml
 
     with talking_to_user():
-        names = parse_studies(read_yaml(config))
+        studies = parse_studies(read_yaml(config))
     dry_run = any(DRY_RUN.fullmatch(argument) for argument in context.args)
     # Each job's files would drown its progress; in a dry run they come with the reasons.
     quiet = [] if dry_run else ["--quiet", "rules", "host"]
@@ -63,9 +64,18 @@ def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> No
     status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
     if status or dry_run:
         raise typer.Exit(status)
-    for name in names:
+    for name, settings in studies.items():
+        _say_verdicts(Path("results", name, "tables", "shift.csv"), settings.external)
         if (report := Path("results", name, "report.html")).exists():
             print(f"Report: {report.resolve()}")
+
+
+def _say_verdicts(table: Path, cohorts: Collection[str]) -> None:
+    from virtual_contrast.guard.alarm import Verdict
+
+    if cohorts and table.exists():
+        for cohort, verdict in Verdict.read_all(table).items():
+            print(f"Shift alarm, cohort {cohort}: {verdict}")
 
 
 @app.command()
@@ -79,5 +89,6 @@ def check(config: StudyFile) -> None:
         studies = Studies(read_yaml(config))
     studies.check()
     for name, planned in studies.items():
-        counts = ", ".join(f"{len(planned.cases_of(split))} {split}" for split in SPLITS)
+        groups = [*SPLITS, *planned.settings.external]
+        counts = ", ".join(f"{len(planned.cases_of(group))} {group}" for group in groups)
         print(f"Study {name} is ready: {counts} cases.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from virtual_contrast.brain.checks import check_images
-from virtual_contrast.cli.conda import provide_conda
+from virtual_contrast.cli.conda import activate_once, provide_conda
 from virtual_contrast.cli.console import talking_to_user
 from virtual_contrast.data.cases import Case
 from virtual_contrast.errors import InputError, Problems
@@ -45,6 +45,11 @@ class Studies(dict[str, Study]):
         files = (case.files[image] for case in cases for image in images)
         return f"scans@{text_hash(*(self._content.get(file) for file in files))[:16]}"
 
+    def hashes(self, study: Study) -> dict[str, dict[str, str]]:
+        """The SHA-256 of each file of the user's, by case and image."""
+        files = {case.name: study.users_files(case).items() for case in study.cases}
+        return {case: {k: self._content[f] for k, f in own} for case, own in files.items() if own}
+
     def check(self) -> None:
         """Stop unless every image of every study is sound."""
         with talking_to_user():
@@ -57,9 +62,8 @@ class Studies(dict[str, Study]):
                         len(study.left_out),
                     )
                 with problems.about(f"study {name}"):
-                    if not study.uses_phantoms:
-                        cache = CACHE / f"{name}.checked.json"
-                        check_images(study, self._content, cache, CHECKING_THREADS)
+                    cache = CACHE / f"{name}.checked.json"
+                    check_images(study, self._content, cache, CHECKING_THREADS)
             problems.raise_any()
 
     def start(self) -> None:
@@ -91,9 +95,7 @@ def read_studies(config: object, files: Iterable[Path], on_compute_node: bool) -
 
 
 def _hash_files(study: Study) -> Mapping[Path, str]:
-    if study.uses_phantoms:
-        return {}
-    files = (file for case in study.cases for file in case.files.values())
+    files = (file for case in study.cases for file in study.users_files(case).values())
     return content_hashes(files, CACHE / f"{study.name}.content.json")
 
 
@@ -106,3 +108,4 @@ def prepare_jobs(use_conda: bool) -> None:
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
     if use_conda:
         provide_conda()
+        activate_once()

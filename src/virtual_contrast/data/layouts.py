@@ -28,7 +28,7 @@ def find_cases(data: Path) -> list[Case]:
     if not data.is_dir():
         raise InputError(f"the data {data} does not exist")
     found: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for file in _files_below(data):
+    for file in files_below(data):
         if parts := _FILE_NAME.fullmatch(file.name):
             found[parts[1]][_IMAGE_OF_SUFFIX[parts[2].lower()]].append(file)
     if not found:
@@ -44,7 +44,7 @@ def find_cases(data: Path) -> list[Case]:
     return cases
 
 
-def _files_below(data: Path) -> Iterator[Path]:
+def files_below(data: Path) -> Iterator[Path]:
     visited = set()
     for folder, subfolders, files in os.walk(data, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:

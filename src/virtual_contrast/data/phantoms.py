@@ -16,7 +16,6 @@ from virtual_contrast.data.images import Array, Image
 from virtual_contrast.data.labels import ENHANCING, NECROSIS, OEDEMA
 from virtual_contrast.data.layouts import SUFFIXES_SINCE_2023
 from virtual_contrast.data.nifti import write_image
-from virtual_contrast.hashing import seed_from
 from virtual_contrast.progress import progress
 
 SHAPE = (46, 54, 40)
@@ -39,34 +38,33 @@ NOISE = 0.02
 _POSITIONS = (np.moveaxis(np.indices(SHAPE), 0, -1) - (np.array(SHAPE) - 1) / 2) * SPACING_MM
 
 
-def phantom_cases(folder: Path, patients: int) -> list[Case]:
-    names = [f"phantom-{index:03}" for index in range(patients)]
-    return [
-        Case(
-            name,
-            name,
-            {
-                image: folder / name / f"{name}{suffix}.nii.gz"
-                for image, suffix in SUFFIXES_SINCE_2023.items()
-            },
-        )
-        for name in names
-    ]
+def phantom_cases(folder: Path, patients: int, prefix: str) -> list[Case]:
+    return [phantom_case(folder, f"{prefix}-{index:03}") for index in range(patients)]
 
 
-def write_phantoms(out: Path, patients: int, seed: int) -> None:
-    """Write phantoms in the BraTS 2023 layout."""
-    for case in progress(phantom_cases(out, patients), "Phantoms"):
-        for image, voxels in make_phantom(seed_from(seed, case.name)).items():
-            write_image(case.files[image], Image(voxels, AFFINE))
+def phantom_case(folder: Path, name: str) -> Case:
+    suffixes = SUFFIXES_SINCE_2023.items()
+    return Case(name, name, {key: folder / name / f"{name}{end}.nii.gz" for key, end in suffixes})
 
 
-def make_phantom(seed: int) -> dict[str, Array]:
-    """The four sequences and the labels (`seg`) of one patient."""
+def write_phantoms(out: Path, seeds: dict[str, int], visibility: float = 1) -> None:
+    """Write a phantom under each name, in the BraTS 2023 layout."""
+    for name in progress(seeds, "Phantom"):
+        for image, voxels in make_phantom(seeds[name], visibility).items():
+            write_image(phantom_case(out, name).files[image], Image(voxels, AFFINE))
+
+
+def make_phantom(seed: int, visibility: float = 1) -> dict[str, Array]:
+    """The four sequences and the labels (`seg`) of one patient.
+
+    `visibility` fades the tumour in the non-contrast sequences, and changes nothing else.
+    """
     random = np.random.default_rng(seed)
     phantom = _healthy_brain(random)
+    healthy = phantom.brightness.copy()
     if random.random() < 0.92:
         _add_tumour(phantom, random)
+    phantom.brightness[..., :-1] += (1 - visibility) * (healthy - phantom.brightness)[..., :-1]
     images = {"seg": phantom.labels}
     for index, sequence in enumerate(SEQUENCES):
         blurred = ndimage.gaussian_filter(phantom.brightness[..., index], 0.5)

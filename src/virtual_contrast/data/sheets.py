@@ -25,7 +25,7 @@ class Row:
         return self.cells.get(column, "")
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+def read_sheet(path: Path, required: Sequence[str], may_be_empty: bool = False) -> list[Row]:
     """The rows under the header, as text. Column names are in lower case.
 
     The header is the first row that holds the required columns, whether it is split
@@ -38,6 +38,8 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
             for index, (_, cells) in enumerate(lines):
                 header = [cell.lower() for cell in cells]
                 if set(required) <= set(header):
+                    if index + 1 == len(lines) and not may_be_empty:
+                        raise InputError(f"{path} has no rows under its header")
                     return _rows(path, header, lines[index + 1 :], required)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
@@ -70,17 +72,17 @@ def _rows(
             subject = f"{row['case']} has " if row["case"] else ""
             problems.add(f"{path}, line {number}: {subject}no {', '.join(empty)}")
         rows.append(row)
-    if not rows:
-        problems.add(f"{path} has no rows under its header")
     problems.raise_any()
     return rows
 
 
-def write_sheet(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+def write_sheet(
+    path: Path, rows: Iterable[Mapping[str, object]], first_columns: Sequence[str] = ()
+) -> None:
     """Write every column that any row has. What is missing stays empty."""
     cells = [{column: _cell(value) for column, value in row.items()} for row in rows]
     text = io.StringIO()
-    columns = list(dict.fromkeys(column for row in cells for column in row))
+    columns = list(dict.fromkeys(column for row in (first_columns, *cells) for column in row))
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(cells)

@@ -43,15 +43,15 @@ def _shuffled(patients: Iterable[str], seed: int, purpose: str) -> list[str]:
     return sorted(set(patients), key=lambda patient: text_hash(seed, purpose, patient))
 
 
+def parse_split(text: str) -> Split:
+    if text.lower() not in SPLITS:
+        raise InputError(f"its split is {text!r}, not train, val or test")
+    return cast(Split, text.lower())
+
+
 def read_split(path: Path, cases: Sequence[Case]) -> tuple[list[Case], dict[str, Split]]:
     """The cases, with their patients named as the file names them, and the splits it lists."""
-
-    def parse(text: str) -> Split:
-        if text.lower() not in SPLITS:
-            raise InputError(f"its split is {text!r}, not train, val or test")
-        return cast(Split, text.lower())
-
-    splits, patients = _read_groups(path, "split", parse, cases, among="cases")
+    splits, patients = _read_groups(path, "split", parse_split, cases, among="cases")
     # A patient's other visits, listed or not, follow any name that the file gives the patient.
     renamed = {case.patient: patients[case.name] for case in cases if case.name in patients}
     named = [
@@ -136,6 +136,6 @@ def check_patients_stay_together(
     problems.raise_any()
 
 
-def write_split(path: Path, cases: Sequence[Case], splits: Mapping[str, Split]) -> None:
+def write_split(path: Path, cases: Sequence[Case], splits: Mapping[str, str]) -> None:
     rows = ({"case": c.name, "patient": c.patient, "split": splits[c.name]} for c in cases)
     write_sheet(path, rows)

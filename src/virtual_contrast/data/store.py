@@ -13,7 +13,8 @@ from virtual_contrast.data.images import Image
 from virtual_contrast.files import atomic
 from virtual_contrast.progress import progress
 
-TIME = "time"
+# How long one stage took for a case, and all stages behind an image.
+TIME, TOTAL_TIME = "time", "total_time"
 
 
 def save(folder: Path, case: str, kind: str, image: Image) -> None:
@@ -29,6 +30,11 @@ def save_arrays(folder: Path, case: str, kind: str, arrays: Mapping[str, Any]) -
     """Save what is not an image: named numbers, text and small arrays."""
     with atomic(folder / case / f"{kind}.npz") as partial:
         np.savez(partial, **arrays)
+
+
+def save_total_time(folder: Path, case: str, stages: Iterable["Store"]) -> None:
+    times = (each.arrays(case, TIME if each.has(case, TIME) else TOTAL_TIME) for each in stages)
+    save_arrays(folder, case, TOTAL_TIME, {"seconds": sum(each["seconds"] for each in times)})
 
 
 class Store:

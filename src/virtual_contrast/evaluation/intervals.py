@@ -1,23 +1,31 @@
 """Means with 95% intervals, bootstrapped over patients."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from virtual_contrast.data.images import Array
-from virtual_contrast.guard.calibration import Cohort
-from virtual_contrast.guard.curves import Curves
+from virtual_contrast.guard.draws import weighted_means
+from virtual_contrast.guard.held_out import HeldOut
 
 RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
 class Estimate:
-    mean: float
-    ci_low: float
-    ci_high: float
+    """The mean of `n` values in each sample, the first of which is the cohort itself."""
+
+    means: Array
     n: int
+
+    @property
+    def mean(self) -> float:
+        return float(self.means[0])
+
+    @property
+    def interval(self) -> dict[str, float]:
+        low, high = np.nanpercentile(self.means[1:], [2.5, 97.5]) if self.n > 1 else [np.nan] * 2
+        return {"ci_low": float(low), "ci_high": float(high)}
 
 
 def resample(patients: int, seed: int) -> Array:
@@ -28,22 +36,14 @@ def resample(patients: int, seed: int) -> Array:
     return np.vstack([np.ones(patients, int), samples])
 
 
-def estimate(values: Array, copies: Array) -> Estimate | None:
+def estimate(values: Array, copies: Array) -> Estimate:
     """From each sample's values and their weights, (samples, cases). NaN does not count."""
-    counted = ~np.isnan(np.broadcast_to(values, copies.shape))
-    weights = copies * counted
-    if not weights[0].any():
-        return None
-    usable = weights.any(axis=1)
-    means = (np.nan_to_num(values) * weights).sum(axis=1)[usable] / weights.sum(axis=1)[usable]
-    n = int(counted[0].sum())
-    low, high = np.percentile(means[1:], [2.5, 97.5]) if n > 1 else (np.nan, np.nan)
-    return Estimate(float(means[0]), float(low), float(high), n)
+    values = np.broadcast_to(values, copies.shape)
+    return Estimate(weighted_means(values, copies), int(np.sum(~np.isnan(values[0]))))
 
 
-def guard_estimates(curves: Sequence[Curves], cohort: Cohort, copies: Array) -> dict[str, Estimate]:
-    """Guard's figures, with the thresholds calibrated anew within each sample."""
-    indices = np.array([cohort.leave_one_out(sample) for sample in copies])
-    each = [case.figures_at(*indices[:, :, patient].T) for patient, case in enumerate(curves)]
-    estimates = {name: estimate(np.transpose([f[name] for f in each]), copies) for name in each[0]}
-    return {name: value for name, value in estimates.items() if value}
+def guard_estimates(held_out: HeldOut, copies: Array) -> dict[str, Estimate]:
+    """Guard's figures. Test patients calibrate the thresholds anew within each sample."""
+    indices = np.array([held_out.indices_in(sample) for sample in copies])
+    each = [case.figures_at(*indices[:, :, i].T) for i, case in enumerate(held_out.patients_curves)]
+    return {name: estimate(np.transpose([f[name] for f in each]), copies) for name in each[0]}

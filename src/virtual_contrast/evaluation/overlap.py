@@ -15,10 +15,7 @@ def dice(found: Array, reference: Array) -> float:
 def lesionwise_dice(
     found: Array, reference: Array, voxel_mm3: float, dilations: int = 3, least_mm3: float = 50
 ) -> float:
-    """BraTS 2023's lesion-wise Dice, by default with its settings for gliomas.
-
-    Meningiomas take one dilation, and metastases one dilation and 2 mm3.
-    """
+    """BraTS 2023's lesion-wise Dice, by default with its settings for gliomas."""
     touching = np.ones((3, 3, 3))
     edge_neighbours = ndimage.generate_binary_structure(3, 2)
     dilated = ndimage.binary_dilation(reference, edge_neighbours, iterations=dilations)

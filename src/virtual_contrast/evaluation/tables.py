@@ -1,85 +1,102 @@
-"""A study's tables: one row a case, the summary, and Guard under each of its losses."""
+"""A study's tables. `docs/results.md` describes each."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from virtual_contrast.data.cases import Case
-from virtual_contrast.data.images import Array
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.data.store import Store
-from virtual_contrast.evaluation.intervals import estimate, guard_estimates, resample
-from virtual_contrast.guard.calibration import Cohort
-from virtual_contrast.guard.curves import GRID
-from virtual_contrast.guard.held_out import HeldOut
+from virtual_contrast.evaluation.calibration_sets import Row, local_row, loss_row, size_rows
+from virtual_contrast.evaluation.comparisons import compare
+from virtual_contrast.evaluation.intervals import estimate
+from virtual_contrast.evaluation.results import Results
+from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import progress
-from virtual_contrast.study.settings import Guard, Variant
-
-Row = dict[str, object]
+from virtual_contrast.study.settings import Guard, Recalibration, Variant
 
 
 def write_tables(
-    cases: list[Case],
-    methods: dict[str, Store],
+    cohorts: dict[str, list[Case]],
+    stores: dict[str, dict[str, Store]],
     settings: Guard,
+    recalibration: Recalibration,
     seed: int,
-    by_case: Path,
-    summary: Path,
-    losses: Path,
+    thresholds: Path,
+    tables: list[Path],
 ) -> None:
-    """`methods` holds each method's stored metrics and curves."""
-    tables: dict[Path, list[Row]] = {by_case: [], summary: [], losses: []}
-    # Every method is resampled alike, so that their intervals are comparable.
-    copies = resample(len({case.patient for case in cases}), seed)
-    for method in progress(methods, "Summarising method"):
-        held_out = HeldOut(cases, methods[method], settings)
-        metrics = [methods[method].arrays(case.name, "metrics") for case in cases]
-        for path, rows in (
-            (by_case, _case_rows(cases, metrics, held_out)),
-            (summary, _summary_rows(cases, metrics, held_out, copies)),
-            (losses, _loss_rows(held_out)),
-        ):
-            tables[path] += [{"cohort": "test", "method": method, **row} for row in rows]
-    for path, table in tables.items():
-        write_sheet(path, table)
+    """`stores` holds what was measured, by cohort and method. Each table is named by its file.
 
+    `thresholds` are any method's, since the shift alarm is the same for all.
+    """
+    rows: dict[str, list[Row]] = defaultdict(list)
 
-def _case_rows(
-    cases: list[Case], metrics: list[dict[str, float]], held_out: HeldOut
-) -> Iterator[Row]:
-    for case, values in zip(cases, metrics, strict=True):
-        yield {"case": case.name, "patient": case.patient, **values, **held_out.figures(case.name)}
+    def add(table: str, more: Iterator[Row] | list[Row], **names: str) -> None:
+        rows[table] += [{**names, **row} for row in more]
 
-
-def _summary_rows(
-    cases: list[Case], metrics: list[dict[str, float]], held_out: HeldOut, copies: Array
-) -> Iterator[Row]:
-    position = {case.patient: index for index, case in enumerate(held_out.calibrating)}
-    case_copies = copies[:, [position[case.patient] for case in cases]]
-    estimates = {
-        name: estimate(np.array([values[name] for values in metrics]), case_copies)
-        for name in metrics[0]
-    }
-    curves = [held_out.curves[case.name] for case in held_out.calibrating]
-    for name, value in (estimates | guard_estimates(curves, held_out.cohort, copies)).items():
-        if value:
-            yield {"metric": name, **asdict(value)}
-
-
-def _loss_rows(held_out: HeldOut) -> Iterator[Row]:
-    curves = [held_out.curves[case.name] for case in held_out.calibrating]
-    for variant in get_args(Variant):
-        cohort = Cohort(curves, held_out.cohort.settings.model_copy(update={"variant": variant}))
-        flags, supports = cohort.leave_one_out()
-        losses = cohort.losses[np.arange(len(curves)), flags][cohort.counts]
-        figures = [case.figures(*pair) for case, *pair in zip(curves, flags, supports, strict=True)]
-        yield {
-            "variant": variant,
-            "lambda_hat": float(GRID[cohort.calibrate()[0]]),
-            "loss": float(losses.mean()) if losses.size else np.nan,
-            "review_burden_ml": float(np.mean([each["review_burden_ml"] for each in figures])),
-            "n": losses.size,
+    for cohort, cases in cohorts.items():
+        frozen_on = [] if cohort == "test" else cohorts["test"]
+        results = {
+            method: Results(cases, stores[cohort][method], settings, seed, frozen_on)
+            for method in progress(stores[cohort], f"Summarising {cohort}: method")
         }
+        first = next(iter(results))
+        shift: list[Row] = [{} for _ in cases]
+        if frozen_on:
+            shift, verdict = _shift(Thresholds.read(thresholds), cases, stores[cohort][first])
+            add("shift", [verdict], cohort=cohort)
+        for method, own in results.items():
+            names = {"cohort": cohort, "method": method}
+            add("cases", _case_rows(own, shift), **names)
+            add("summary", _summary_rows(own), **names)
+            if frozen_on:
+                add(
+                    "external",
+                    [_frozen_row(own) | local_row(own.guard, recalibration, seed)],
+                    **names,
+                )
+            else:
+                add("losses", [loss_row(own, variant) for variant in get_args(Variant)], **names)
+                add("calibration_size", size_rows(own.guard, seed), **names)
+        add(
+            "comparisons", compare(results, "guide" if "guide" in results else first), cohort=cohort
+        )
+    for path in tables:
+        write_sheet(path, rows[path.stem], first_columns=["cohort"])
+
+
+def _case_rows(results: Results, shift: list[Row]) -> Iterator[Row]:
+    for case, values, p_value in zip(results.cases, results.by_case, shift, strict=True):
+        curves = results.guard.curves[case.name]
+        size = {"et_ml": curves.et_voxels * curves.voxel_mm3 / 1000}
+        yield {"case": case.name, "patient": case.patient, **values, **size, **p_value}
+
+
+def _summary_rows(results: Results) -> Iterator[Row]:
+    for metric, value in results.estimates.items():
+        yield {"metric": metric, "mean": value.mean, **value.interval, "n": value.n}
+
+
+def _frozen_row(results: Results) -> Row:
+    """The loss that alpha should bound, which by default is the miss."""
+    guard, settings = results.guard, results.guard.cohort.settings
+    flag = guard.indices[guard.patients[0].name][0]
+    losses = np.array([case.loss(settings.variant)[flag] for case in guard.patients_curves])
+    loss = estimate(losses, results.copies)
+    above = loss.interval["ci_low"] > settings.alpha
+    counts = {"patients": len(losses), "et_positive": loss.n}
+    return {**counts, "loss": loss.mean, **loss.interval, "above_alpha": above}
+
+
+def _shift(thresholds: Thresholds, cases: list[Case], store: Store) -> tuple[list[Row], Row]:
+    """Each case's p-value, and the cohort's verdict."""
+    profiles = {case.name: store.arrays(case.name, "profile") for case in cases}
+    verdict = thresholds.verdict(cases, profiles)
+    assert verdict, "planning keeps a cohort's patients apart from the test patients"
+    p_values: list[Row] = [
+        {"shift_p_value": thresholds.shift_p_value(p)} for p in profiles.values()
+    ]
+    return p_values, {"verdict": verdict.word, **vars(verdict)}

@@ -4,6 +4,7 @@ Both take losses summed over patients, (..., thresholds), with the number of pat
 and give indices into `GRID`. Leading axes are separate calibrations.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -27,8 +28,25 @@ def choose_lambda(total_loss: Array, patients: Array, alpha: float) -> Array:
 
 def choose_mu(total_loss: Array, patients: Array, beta: float, delta: float) -> Array:
     """The last threshold before the first that fails; failing that infinity, supporting none."""
-    passes = hoeffding_bentkus(total_loss, patients[..., None], beta) <= delta
+    most = np.vectorize(_most_loss, otypes=[float])(patients, beta, delta)
+    passes = total_loss <= most[..., None]
     return np.asarray(np.maximum(np.logical_and.accumulate(passes, axis=-1).sum(axis=-1) - 1, 0))
+
+
+@functools.cache
+def _most_loss(patients: int, beta: float, delta: float) -> float:
+    """The largest total loss that passes. Bootstrapping would need millions of p-values."""
+
+    def passes(total_loss: float) -> bool:
+        return bool(hoeffding_bentkus(np.array(total_loss), np.array(patients), beta) <= delta)
+
+    if not passes(0):
+        return -math.inf
+    low, high = 0.0, float(patients)
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if passes(middle) else (low, middle)
+    return low
 
 
 def hoeffding_bentkus(total_loss: Array, patients: Array, beta: float) -> Array:

@@ -1,12 +1,17 @@
-"""Guard within a study, where the held-out patients both calibrate it and are scored by it.
+"""Guard within a study.
 
-Each patient's map and figures use thresholds from all the other patients.
+The test patients both calibrate it and are scored by it, so each one's map and figures use
+thresholds from all the others. External cohorts get the thresholds from all of them.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
+
+import numpy as np
 
 from virtual_contrast.data.cases import Case, one_per_patient
+from virtual_contrast.data.images import Array
 from virtual_contrast.data.labels import ENHANCING
 from virtual_contrast.data.scan_notes import image_hash, write_on_own_grid
 from virtual_contrast.data.store import Store, save_arrays
@@ -16,37 +21,62 @@ from virtual_contrast.guard.maps import Evidence, guard_map
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
 from virtual_contrast.study.manifest import Manifest, identify_models
-from virtual_contrast.study.settings import Guard
+from virtual_contrast.study.settings import Guard, Score
+
+READER, SECOND_READER = "reader", "second-reader"
 
 
 class HeldOut:
-    """The curves of a method's held-out cases, and the thresholds that each case gets."""
+    """The curves of a cohort's cases under one method, and the thresholds that each case gets."""
 
-    def __init__(self, cases: Sequence[Case], store: Store, settings: Guard) -> None:
-        self.curves = {case.name: Curves(**store.arrays(case.name, "curves")) for case in cases}
-        self.calibrating = one_per_patient(cases)
-        self.cohort = Cohort([self.curves[case.name] for case in self.calibrating], settings)
-        patients = [case.patient for case in self.calibrating]
-        by_patient = dict(
-            zip(patients, zip(*self.cohort.leave_one_out(), strict=True), strict=True)
-        )
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        store: Store,
+        settings: Guard,
+        reader: str = READER,
+        calibrated_on: Sequence[Case] = (),
+    ) -> None:
+        """Patients are left out in turn, unless the thresholds are `calibrated_on` others."""
+        self.curves = {c.name: load_curves(store, c.name, settings.score, reader) for c in cases}
+        self.patients = one_per_patient(cases)
+        self.patients_curves = [self.curves[case.name] for case in self.patients]
+        self.cohort = Cohort(self.patients_curves, settings)
+        self.frozen: tuple[int, int] | None = None
+        if calibrated_on:
+            self.frozen = HeldOut(calibrated_on, store, settings, reader).cohort.calibrate()
+        own = self.indices_in(np.ones(len(self.patients), int)).T
+        by_patient = dict(zip((case.patient for case in self.patients), own, strict=True))
         self.indices = {case.name: by_patient[case.patient] for case in cases}
+
+    def indices_in(self, copies: Array) -> Array:
+        """Each patient's indices of lambda and mu, (2, patients), in a bootstrap sample."""
+        if self.frozen:
+            return np.tile(self.frozen, (len(copies), 1)).T
+        return np.array(self.cohort.leave_one_out(copies))
 
     def figures(self, case: str) -> dict[str, float]:
         return self.curves[case].figures(*self.indices[case])
 
 
-def stored_evidence(store: Store, case: str) -> Evidence:
+def stored_evidence(store: Store, case: str, score: Score, reader: str = READER) -> Evidence:
     brain = store.load(case, "scan_brain")
-    reader = store.load(case, "reader").voxels if store.has(case, "reader") else None
-    return Evidence.of(store.load(case, "score").voxels, reader, brain.voxels, brain.grid.spacing)
+    reading = store.load(case, reader).voxels if store.has(case, reader) else None
+    scores = store.load(case, "score" if score == "g" else score).voxels
+    return Evidence.of(scores, reading, brain.voxels, brain.grid.spacing)
 
 
-def write_curves(store: Store, out: Path) -> None:
-    for case in progress(store.cases, "Curves of case"):
-        enhancing = store.load(case, "labels").voxels == ENHANCING
-        curves = measure_curves(stored_evidence(store, case), enhancing)
-        save_arrays(out, case, "curves", vars(curves))
+def save_curves(store: Store, case: str, out: Path) -> None:
+    """Under every score, so that choosing another one reads no voxel."""
+    enhancing = store.load(case, "labels").voxels == ENHANCING
+    for reader in [READER] + [SECOND_READER] * store.has(case, SECOND_READER):
+        for score in get_args(Score):
+            curves = measure_curves(stored_evidence(store, case, score, reader), enhancing)
+            save_arrays(out, case, f"curves-{score}-{reader}", vars(curves))
+
+
+def load_curves(store: Store, case: str, score: Score, reader: str = READER) -> Curves:
+    return Curves(**store.arrays(case, f"curves-{score}-{reader}"))
 
 
 def calibrate_study(
@@ -62,8 +92,9 @@ def calibrate_study(
     """Write the thresholds for new patients, once it is sure that no model has seen these."""
     Manifest.read(manifest).check_unseen(cases, [image_hash(store, case.name) for case in cases])
     held_out = HeldOut(cases, store, settings)
+    profiles = [store.arrays(case.name, "profile") for case in held_out.patients]
     result = Thresholds.calibrate(
-        held_out.cohort, held_out.calibrating, image, identify_models(models, members)
+        held_out.cohort, held_out.patients, profiles, image, identify_models(models, members)
     )
     for warning in result.warnings(left_out=1):
         log.warning(warning)
@@ -71,10 +102,12 @@ def calibrate_study(
         result.write(path)
 
 
-def write_maps(cases: list[Case], store: Store, settings: Guard, files: list[Path]) -> None:
-    held_out = HeldOut(cases, store, settings)
+def write_maps(
+    cases: list[Case], store: Store, settings: Guard, calibrated_on: list[Case], files: list[Path]
+) -> None:
+    held_out = HeldOut(cases, store, settings, calibrated_on=calibrated_on)
     for case, path in progress(list(zip(cases, files, strict=True)), "Map of case"):
-        flag_at, support_at = GRID[list(held_out.indices[case.name])]
-        levels = guard_map(stored_evidence(store, case.name), flag_at, support_at)
+        evidence = stored_evidence(store, case.name, settings.score)
+        levels = guard_map(evidence, *GRID[held_out.indices[case.name]])
         brain = store.load(case.name, "scan_brain")
         write_on_own_grid(path, brain.with_voxels(levels), store, case.name)

@@ -1,24 +1,25 @@
 """Guard on maps from anywhere, listed in a sheet."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from virtual_contrast.data.case_sheets import read_case_sheet
 from virtual_contrast.data.cases import Case, one_per_patient
-from virtual_contrast.data.images import Array, Image
-from virtual_contrast.data.labels import ENHANCING, read_labels
-from virtual_contrast.data.nifti import read_image, write_image
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.nifti import write_image
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.guard.alarm import Profile, Verdict
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID, Curves, measure_curves
-from virtual_contrast.guard.maps import Evidence, guard_map
+from virtual_contrast.guard.maps import guard_map
+from virtual_contrast.guard.sheet_cases import CaseMaps, read_cases
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
-from virtual_contrast.study.settings import Guard
+from virtual_contrast.study.settings import Guard, Score
 
 Result = TypeVar("Result")
 
@@ -32,32 +33,40 @@ def calibrate(
     enhancing_label: int | None = None,
 ) -> Thresholds:
     """Write thresholds from one case of each patient of the sheet."""
-    listed = _read_cases(sheet, image, labelled=True)
+    listed = read_cases(sheet, settings.score, image, labelled=True)
     _check_not_inputs([out], sheet, listed)
     cases = one_per_patient(listed)
-    curves = _for_each(cases, lambda case: _curves(case, GRID, enhancing_label))
-    thresholds = Thresholds.calibrate(Cohort(curves, settings), cases, image, models)
+    curves, profiles = _for_each(cases, settings.score, partial(_curves, GRID, enhancing_label))
+    cohort = Cohort(curves, settings)
+    thresholds = Thresholds.calibrate(cohort, cases, list(profiles.values()), image, models)
     thresholds.write(out)
     return thresholds
 
 
-def apply(sheet: Path, thresholds: Thresholds, out: Path, models: str | None = None) -> int:
-    """Write `<out>/<case>.nii.gz` on each score's grid, and return how many."""
+def apply(
+    sheet: Path, thresholds: Thresholds, out: Path, models: str | None = None
+) -> Verdict | None:
+    """Write `<out>/<case>.nii.gz` on each score's grid, and each case's p-value to `shift.csv`."""
     _check_models(thresholds, models)
-    cases = _read_cases(sheet, thresholds.image, labelled=False)
+    cases = read_cases(sheet, thresholds.score, thresholds.image, labelled=False)
     paths = {case.name: out / f"{case.name}.nii.gz" for case in cases}
-    _check_not_inputs(list(paths.values()), sheet, cases)
+    _check_not_inputs([*paths.values(), out / "shift.csv"], sheet, cases)
     if known := thresholds.set_by(cases):
         log.warning(
             "The guarantee does not cover the %d cases of calibration patients.", len(known)
         )
 
-    def write(case: Case) -> None:
-        evidence, score = _read_evidence(case)
-        levels = guard_map(evidence, thresholds.flag_at, thresholds.support_at)
-        write_image(paths[case.name], score.with_voxels(levels))
+    def write(maps: CaseMaps) -> None:
+        levels = guard_map(maps.evidence, thresholds.flag_at, thresholds.support_at)
+        write_image(paths[maps.case.name], maps.given_score.with_voxels(levels))
 
-    return len(_for_each(cases, write))
+    _, profiles = _for_each(cases, thresholds.score, write)
+    rows = (
+        {"case": name, "shift_p_value": thresholds.shift_p_value(profile)}
+        for name, profile in profiles.items()
+    )
+    write_sheet(out / "shift.csv", rows)
+    return thresholds.verdict(cases, profiles)
 
 
 def evaluate(
@@ -66,10 +75,10 @@ def evaluate(
     out: Path,
     models: str | None = None,
     enhancing_label: int | None = None,
-) -> list[dict[str, float]]:
+) -> tuple[list[dict[str, float]], Verdict | None]:
     """Write a row of figures for each case, and return those of one case for each patient."""
     _check_models(thresholds, models)
-    cases = _read_cases(sheet, thresholds.image, labelled=True)
+    cases = read_cases(sheet, thresholds.score, thresholds.image, labelled=True)
     _check_not_inputs([out], sheet, cases)
     problems = Problems()
     for case in thresholds.set_by(cases):
@@ -77,17 +86,15 @@ def evaluate(
     problems.raise_any()
     both = sorted({thresholds.flag_at, thresholds.support_at}, reverse=True)
     indices = both.index(thresholds.flag_at), both.index(thresholds.support_at)
-    curves = _for_each(cases, lambda case: _curves(case, np.array(both), enhancing_label))
+    measure = partial(_curves, np.array(both), enhancing_label)
+    curves, profiles = _for_each(cases, thresholds.score, measure)
     figures = {
         case.name: curve.figures(*indices) for case, curve in zip(cases, curves, strict=True)
     }
     write_sheet(out, ({"case": name, **row} for name, row in figures.items()))
-    return [figures[case.name] for case in one_per_patient(cases)]
-
-
-def _read_cases(sheet: Path, image: bool, labelled: bool) -> list[Case]:
-    needed = {"score": True, "reader": image, "mask": True, "seg": labelled}
-    return read_case_sheet(sheet, [column for column in needed if needed[column]])
+    return [figures[case.name] for case in one_per_patient(cases)], thresholds.verdict(
+        cases, profiles
+    )
 
 
 def _check_models(thresholds: Thresholds, models: str | None) -> None:
@@ -105,40 +112,19 @@ def _check_not_inputs(outputs: Sequence[Path], sheet: Path, cases: Sequence[Case
             raise InputError(f"{path} is one of the inputs; choose another --out")
 
 
-def _for_each(cases: Sequence[Case], work: Callable[[Case], Result]) -> list[Result]:
-    problems, results = Problems(), []
+def _for_each(
+    cases: Sequence[Case], score: Score, work: Callable[[CaseMaps], Result]
+) -> tuple[list[Result], dict[str, Profile]]:
+    """What `work` makes of each case, and the cases' profiles. One case is in memory at a time."""
+    problems, results, profiles = Problems(), [], {}
     for case in progress(cases, "Case"):
         with problems.about(f"case {case.name}"):
-            results.append(work(case))
+            maps = CaseMaps.read(case, score)
+            results.append(work(maps))
+            profiles[case.name] = maps.profile
     problems.raise_any()
-    return results
+    return results, profiles
 
 
-def _curves(case: Case, thresholds: Array, enhancing_label: int | None) -> Curves:
-    evidence, score = _read_evidence(case)
-    labels = _beside(score, read_labels(case.files["seg"], enhancing_label), case.files["seg"])
-    return measure_curves(evidence, labels == ENHANCING, thresholds)
-
-
-def _read_evidence(case: Case) -> tuple[Evidence, Image]:
-    score = read_image(case.files["score"])
-    mask = _beside(score, read_image(case.files["mask"]), case.files["mask"]) > 0
-    if not mask.any():
-        raise InputError(f"its mask, {case.files['mask']}, is empty")
-    maps = {"score": score.voxels}
-    if "reader" in case.files:
-        maps["reader"] = _beside(score, read_image(case.files["reader"]), case.files["reader"])
-    for name, voxels in maps.items():
-        # Scaled integers can overshoot 1 by rounding.
-        if not (np.abs(voxels[mask] - 0.5) <= 0.5001).all():
-            raise InputError(f"{case.files[name]} must hold probabilities, from 0 to 1")
-    evidence = Evidence.of(score.voxels.clip(0, 1), maps.get("reader"), mask, score.grid.spacing)
-    return evidence, score
-
-
-def _beside(score: Image, image: Image, path: Path) -> Array:
-    """The image's voxels in the score's order. Guard never interpolates."""
-    own, other = score.upright(), image.upright()
-    if not own.grid.matches(other.grid):
-        raise InputError(f"{path} is not on the grid of its score; resample it")
-    return image.on(score.grid).voxels
+def _curves(thresholds: Array, enhancing_label: int | None, maps: CaseMaps) -> Curves:
+    return measure_curves(maps.evidence, maps.read_enhancing(enhancing_label), thresholds)

@@ -1,17 +1,25 @@
 """`thresholds.json`. It keeps the keys of the paper's authors, so that their files load."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError, field_validator
 
-from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.data.cases import Case, one_per_patient, patient_of
 from virtual_contrast.errors import InputError
 from virtual_contrast.files import check_format, write_json
+from virtual_contrast.guard.alarm import (
+    FEATURES,
+    Profile,
+    Verdict,
+    as_matrix,
+    conformal_p_value,
+    judge_cohort,
+)
 from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, patients_for_mu
 from virtual_contrast.guard.curves import GRID, LEAST_ET_MM3
-from virtual_contrast.study.settings import Level, Share, Variant
+from virtual_contrast.study.settings import Level, Score, Share, Variant
 
 FORMAT_VERSION = 1
 
@@ -27,15 +35,28 @@ class Thresholds(BaseModel):
     min_et: float = LEAST_ET_MM3
     n_cal: int
     n_cal_et_positive: int
-    score: str = "g"
+    score: Score = "g"
     image: bool
     calibration_cases: list[str] = []
     calibration_patients: list[str] = []
     models: str | None = None
+    calibration_profiles: list[dict[str, FiniteFloat]] = []
+
+    @field_validator("calibration_profiles")
+    @classmethod
+    def _have_every_feature(cls, profiles: list[Profile]) -> list[Profile]:
+        if any(profile.keys() != FEATURES.keys() for profile in profiles):
+            raise ValueError(f"each must hold {', '.join(FEATURES)}")
+        return profiles
 
     @classmethod
     def calibrate(
-        cls, cohort: Cohort, cases: Sequence[Case], image: bool, models: str | None
+        cls,
+        cohort: Cohort,
+        cases: Sequence[Case],
+        profiles: Sequence[Profile],
+        image: bool,
+        models: str | None,
     ) -> "Thresholds":
         flag_at, support_at = (
             float(GRID[index]) if index else None for index in cohort.calibrate()
@@ -50,6 +71,7 @@ class Thresholds(BaseModel):
             calibration_cases=[case.name for case in cases],
             calibration_patients=[case.patient for case in cases],
             models=models,
+            calibration_profiles=[dict(profile) for profile in profiles],
         )
 
     @classmethod
@@ -79,6 +101,20 @@ class Thresholds(BaseModel):
         """Those of the cases whose patient helped to set these thresholds."""
         known = {*self.calibration_patients, *map(patient_of, self.calibration_cases)}
         return [case for case in cases if {case.patient, patient_of(case.name)} & known]
+
+    def shift_p_value(self, profile: Profile) -> float:
+        """NaN for thresholds without profiles, such as those of the paper's authors."""
+        if not self.calibration_profiles:
+            return math.nan
+        return conformal_p_value(as_matrix(self.calibration_profiles), as_matrix([profile]))
+
+    def verdict(self, cases: Sequence[Case], profiles: Mapping[str, Profile]) -> Verdict | None:
+        """On one case of each new patient; None without any, or without profiles to compare."""
+        known = {case.patient for case in self.set_by(cases)}
+        new = [profiles[case.name] for case in one_per_patient(cases) if case.patient not in known]
+        if not (new and self.calibration_profiles):
+            return None
+        return judge_cohort(as_matrix(self.calibration_profiles), as_matrix(new))
 
     def warnings(self, left_out: int = 0) -> list[str]:
         """Why the thresholds are of little use, if each calibration lacks `left_out` patients."""

@@ -1,89 +1,115 @@
 """`report.html`: one file that needs no network."""
 
-from collections import Counter
+import itertools
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib import rc_context
+from matplotlib.figure import Figure
 
-from virtual_contrast import __version__
-from virtual_contrast.data.labels import ENHANCING
-from virtual_contrast.data.nifti import read_image
-from virtual_contrast.data.sheets import Row, read_sheet
 from virtual_contrast.data.store import Store
 from virtual_contrast.files import write_text
+from virtual_contrast.guard.alarm import Verdict
 from virtual_contrast.guard.thresholds import Thresholds
-from virtual_contrast.report.pictures import COLOURS, CaseVolumes, case_picture
-from virtual_contrast.study.paths import image_file, map_file
+from virtual_contrast.report import plots
+from virtual_contrast.report.pictures import ERROR, KEY, CaseVolumes, cases_figure
+from virtual_contrast.report.style import STYLE, save_figure
+from virtual_contrast.report.tables import Row, Tables
+from virtual_contrast.report.viewer import viewer_cases
+from virtual_contrast.study.paths import versions_folder
 
-TEMPLATE = Path(__file__).with_name("report.html.j2")
-WORST_MISS = "The worst miss"
+ASSETS = Path(__file__).with_name("assets")
 
 
 def write_report(
-    study: str,
-    scale: str,
-    phantoms: bool,
-    method: str,
-    cases: Path,
-    by_case: Path,
-    summary: Path,
-    losses: Path,
+    about: dict[str, Any],
+    tables: list[Path],
     thresholds: Path,
+    curves: list[Path],
     store: Store,
+    files: list[Path],
     report: Path,
 ) -> None:
-    """Summarise every method, and show cases of `method` from the files that users get."""
-    estimates: dict[str, dict[str, Row]] = {}
-    for row in read_sheet(summary, ["method", "metric"]):
-        estimates.setdefault(row["method"], {})[row["metric"]] = row
-    rows = [row for row in read_sheet(by_case, ["method", "case"]) if row["method"] == method]
-    pictures = []
-    for reason, row in choose_cases(rows).items():
-        files = (file_of(study, method, row["case"]) for file_of in (image_file, map_file))
-        volumes = _volumes(store, row["case"], *files)
-        picture = case_picture(volumes, show_miss=reason == WORST_MISS)
-        pictures.append({"reason": reason, "row": row, "png": picture})
+    """Summarise every method, picture the first, and write each figure of `files` as a PDF."""
+    results, calibrated = Tables(tables), Thresholds.read(thresholds)
+    method = results.methods()[0]
+    rows = results.rows("cases", method=method)
+    chosen = choose_cases([row for row in rows if row["cohort"] == "test"])
+    read = partial(CaseVolumes.read, store, about["study"], method)
+    drawings: dict[str, Callable[[], Figure]] = {
+        "cases": lambda: cases_figure(
+            {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen}
+        ),
+        "burden": lambda: plots.burden_plot(results, method),
+        "calibration-size": lambda: plots.calibration_size_plot(results, method),
+        "alarm-power": lambda: plots.alarm_power_plot(results, calibrated.alpha),
+        "training": lambda: plots.training_plot(curves),
+    }
+    caveat = "Generated phantoms. " * ("test" in about["phantoms"]) + "Research only."
+    with rc_context(STYLE):
+        figures = {pdf.stem: save_figure(drawings[pdf.stem](), pdf, caveat) for pdf in files}
 
-    template = Template(TEMPLATE.read_text("utf-8"), autoescape=True, undefined=StrictUndefined)
-    page = template.render(
-        study=study,
-        scale=scale,
-        phantoms=phantoms,
+    templates = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = _number
+    templates.tests["known"] = lambda value: not math.isnan(value)
+    page = templates.get_template("report.html.j2").render(
+        **about,
+        tables=results,
         method=method,
-        version=__version__,
-        splits=Counter(row["split"] for row in read_sheet(cases, ["split"])),
-        estimates=estimates,
-        losses=read_sheet(losses, ["method", "variant"]),
-        thresholds=Thresholds.read(thresholds),
-        pictures=pictures,
-        colours=COLOURS,
+        thresholds=calibrated,
+        verdicts=Verdict.read_all(results.files["shift"]),
+        chosen=chosen,
+        figures=figures,
+        viewer=viewer_cases(viewing_order(chosen, rows), read),
+        held_out=len(rows),
+        key=KEY,
+        error_range=ERROR.norm.vmax,
+        versions=_versions(report.parent),
     )
     write_text(report, page)
 
 
-def choose_cases(rows: list[Row]) -> dict[str, Row]:
-    """Cases by a fixed rule, under the reason for each, so that none is picked for its looks."""
-    positive = [row for row in rows if row["miss"]]
+def choose_cases(rows: list[Row]) -> list[Row]:
+    """By a fixed rule, so that none is picked for its looks: the paper's lower quartile of ET
+    volume, and the largest miss."""
+    positive = [row for row in rows if not math.isnan(row["miss"])]
     if not positive:
-        return {"The first case": rows[0]}
-    by_size = sorted(positive, key=lambda row: int(row["et_vox"]))
-    chosen = {WORST_MISS: max(positive, key=lambda row: float(row["miss"]))}
-    for name, share in (("A small", 0.25), ("The median", 0.5), ("A large", 0.75)):
-        row = by_size[int(share * len(by_size))]
-        if row not in chosen.values():
-            chosen[f"{name} enhancing tumour"] = row
-    return dict(reversed(chosen.items()))
+        return [rows[0] | {"reason": "the first case", "on_miss": False}]
+    typical = sorted(positive, key=lambda row: row["et_ml"])[len(positive) // 4]
+    worst = max(positive, key=lambda row: row["miss"])
+    return [
+        typical | {"reason": "a typical case", "on_miss": False},
+        worst | {"reason": "the worst miss", "on_miss": True},
+    ]
 
 
-def _volumes(store: Store, case: str, image: Path, guard_map: Path) -> CaseVolumes:
-    labels = store.load(case, "labels")
-    t1, _, flair = store.load(case, "inputs").on(labels.grid).voxels
-    synthetic, levels = (read_image(path).on(labels.grid).voxels for path in (image, guard_map))
-    real = store.load(case, "t1c").voxels
-    return CaseVolumes(
-        images={"T1": t1, "FLAIR": flair, "Synthetic T1c": synthetic, "Real T1c": real},
-        synthetic=synthetic,
-        levels=levels.astype(int),
-        enhancing=labels.voxels == ENHANCING,
-        spacing=labels.grid.spacing,
-    )
+def viewing_order(chosen: list[Row], rows: list[Row]) -> list[Row]:
+    """The chosen cases, then the cohorts in turn, so that each is seen if not all cases fit."""
+    names = {row["case"] for row in chosen}
+    seen: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    others = [row for row in rows if row["case"] not in names]
+    return chosen + sorted(others, key=lambda row: next(seen[row["cohort"]]))
+
+
+def _number(value: float, digits: int) -> str:
+    return "\N{EN DASH}" if math.isnan(value) else f"{value:.{digits}f}"
+
+
+def _versions(results: Path) -> dict[str, list[str]]:
+    versions = defaultdict(set)
+    for file in versions_folder(results).glob("[!.]*.json"):
+        for package, version in json.loads(file.read_bytes()).items():
+            versions[package].add(version)
+    return {package: sorted(versions[package]) for package in sorted(versions)}

@@ -1,51 +1,119 @@
-"""One axial slice of a case: inputs, synthetic and real image, and Guard's map."""
+"""Axial slices of a case: inputs, synthetic and real image, error, and Guard's map."""
 
-import base64
-import io
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.colors import to_rgba
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from scipy import ndimage
 
-from virtual_contrast.data.images import Array
+from virtual_contrast.data.images import Array, Box, bounding_box
+from virtual_contrast.data.labels import ENHANCING
+from virtual_contrast.data.nifti import read_image
+from virtual_contrast.data.store import Store
 from virtual_contrast.guard.maps import Level
+from virtual_contrast.report.style import ORANGE, SKY
+from virtual_contrast.study.paths import image_file, map_file
 
-# From Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = {"check": "#e69f00", "supported": "#56b4e9", "reference": "#ffffff"}
+# The outline and what is missed differ from both levels in lightness too.
+KEY = {"Supported": SKY, "Check": ORANGE, "Missed ET": "#b0106a", "Reference ET": "#ffffff"}
+OVERLAY = np.array([(0, 0, 0, 0), *map(to_rgba, KEY.values(), (0.7, 0.55, 0.95, 1))])
+# Blue where the synthetic image is too dark, red where it is too bright.
+ERROR = ScalarMappable(Normalize(-0.5, 0.5), colormaps["RdBu_r"])
+OVERLAY_PIXELS = 280
+ZOOM_MM = 90
 
 
 @dataclass(frozen=True)
 class CaseVolumes:
-    """Upright volumes (z, y, x) on one grid."""
+    """Upright volumes (z, y, x) on one grid: the patient's right is on a slice's left."""
 
-    images: dict[str, Array]
-    synthetic: Array
+    greys: dict[str, Array]
+    brain: Array
     levels: Array
     enhancing: Array
     spacing: tuple[float, ...]
 
+    @classmethod
+    def read(cls, store: Store, study: str, method: str, case: str) -> "CaseVolumes":
+        """From the files that users get, so that a fault in those would show."""
+        brain = store.load(case, "scan_brain")
+        t1, _, flair = store.load(case, "inputs").on(brain.grid).voxels
+        files = (file_of(study, method, case) for file_of in (image_file, map_file))
+        synthetic, levels = (read_image(path).on(brain.grid).voxels for path in files)
+        real = store.load(case, "t1c").voxels
+        greys = {"T1": t1, "FLAIR": flair, "Synthetic": synthetic, "Real": real}
+        enhancing = store.load(case, "labels").voxels == ENHANCING
+        return cls(greys, brain.voxels, levels, enhancing, brain.grid.spacing)
 
-def case_picture(case: CaseVolumes, show_miss: bool) -> str:
-    """A PNG as a data URI: the slice with the most enhancement, or the most that was missed."""
-    missed = case.enhancing & (case.levels == Level.UNLIKELY)
-    candidates = [missed] * show_miss + [case.enhancing, case.levels > 0, case.synthetic > 0]
-    z = int(next((m for m in candidates if m.any()), candidates[-1]).sum(axis=(1, 2)).argmax())
-    panels = {**case.images, "Guard on the synthetic image": case.synthetic}
-    rows, columns = case.levels.shape[1:]
-    aspect = case.spacing[1] / case.spacing[2]
-    height = 2.4 * aspect * rows / columns + 0.3
-    figure = Figure(figsize=(2.4 * len(panels), height), facecolor="black", layout="constrained")
-    for axes, (title, volume) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        axes.imshow(volume[z], cmap="gray", vmin=0, vmax=1, aspect=aspect, interpolation="nearest")
-        axes.set_title(title, color="white", fontsize=10)
-        axes.set_axis_off()
-        for x, side in ((0.01, "R"), (0.95, "L")):
-            axes.text(x, 0.5, side, color="white", transform=axes.transAxes)
-    overlay = [(0, 0, 0, 0), to_rgba(COLOURS["check"], 0.55), to_rgba(COLOURS["supported"], 0.7)]
-    axes.imshow(np.array(overlay)[case.levels[z]], aspect=aspect, interpolation="nearest")
-    if case.enhancing[z].any():
-        axes.contour(case.enhancing[z], [0.5], colors=COLOURS["reference"], linewidths=0.9)
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=100)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    @property
+    def missed(self) -> Array:
+        return np.asarray(self.enhancing & (self.levels == Level.UNLIKELY))
+
+    def focus(self, on_miss: bool) -> tuple[int, Array]:
+        """The slice with the most enhancement, or the most that was missed, and where that is."""
+        masks = [self.missed] * on_miss + [self.enhancing, self.levels > 0, self.brain]
+        mask = next(mask for mask in masks if mask.any())
+        z = int(mask.sum(axis=(1, 2)).argmax())
+        return z, mask[z]
+
+    def panels(self, z: int) -> dict[str, Array]:
+        """A slice of each image and of the error, as RGB bytes."""
+        greys = {name: volume[z].astype(np.float32) for name, volume in self.greys.items()}
+        error = (
+            ERROR.to_rgba(greys["Synthetic"] - greys["Real"])[..., :3] * self.brain[z, ..., None]
+        )
+        panels = {name: np.dstack([grey] * 3) for name, grey in greys.items()} | {"Error": error}
+        return {
+            name: np.round(255 * rgb.clip(0, 1)).astype(np.uint8) for name, rgb in panels.items()
+        }
+
+    def overlay(self, z: int) -> Array:
+        """Indices into `OVERLAY`, enlarged so that the outline is thin."""
+        levels, enhancing = self.levels[z], self.enhancing[z]
+        marks = np.select([levels == Level.SUPPORTED, levels == Level.CHECK, enhancing], [1, 2, 3])
+        pixel = np.ones((math.ceil(OVERLAY_PIXELS / levels.shape[1]),) * 2, np.uint8)
+        marks, enhancing = np.kron(marks, pixel), np.kron(enhancing, pixel) > 0
+        marks[ndimage.binary_dilation(enhancing) & ~enhancing] = 4
+        return marks.astype(np.uint8)
+
+
+def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]]) -> Figure:
+    """A row under each title, zoomed on the tumour, or on the miss where that is asked for."""
+    figure = Figure(figsize=(10, 1.85 * len(cases) + 0.6))
+    grid = figure.subplots(len(cases), 6, squeeze=False)
+    for row, (title, (case, on_miss)) in zip(grid, cases.items(), strict=True):
+        z, where = case.focus(on_miss)
+        panels = case.panels(z)
+        panels["Guard"] = panels["Synthetic"]
+        height, width = np.multiply(where.shape, case.spacing[1:])
+        extent = (0, width, height, 0)
+        top, left, side = _zoom(bounding_box(where), case.spacing[1:], (height, width))
+        for axes, (name, rgb) in zip(row, panels.items(), strict=True):
+            axes.imshow(rgb, extent=extent, interpolation="nearest")
+            if name == "Guard":
+                axes.imshow(OVERLAY[case.overlay(z)], extent=extent, interpolation="nearest")
+            axes.set(xlim=(left, left + side), ylim=(top + side, top), xticks=[], yticks=[])
+            axes.set(title=name, facecolor="black")
+            for x, letter in ((0.06, "R"), (0.94, "L")):
+                box = {"color": "black", "pad": 1}
+                axes.text(
+                    x, 0.04, letter, color="white", ha="center", transform=axes.transAxes, bbox=box
+                )
+        row[0].set_ylabel(title)
+    figure.colorbar(ERROR, ax=grid, shrink=0.7, pad=0.01, label="Error: synthetic minus real")
+    keys = [Patch(facecolor=colour, edgecolor="black", label=name) for name, colour in KEY.items()]
+    figure.legend(handles=keys, loc="outside upper right", ncols=len(keys))
+    return figure
+
+
+def _zoom(box: Box, spacing: tuple[float, ...], size: tuple[float, float]) -> tuple[float, ...]:
+    """The top, left and side in mm of a square around the box, within the slice if it fits."""
+    ends = np.array([(span.start, span.stop) for span in box]) * np.array(spacing)[:, None]
+    side = max(ZOOM_MM, 1.2 * np.diff(ends).max())
+    return *np.clip(ends.mean(axis=1) - side / 2, 0, np.maximum(np.subtract(size, side), 0)), side

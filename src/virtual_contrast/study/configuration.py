@@ -11,13 +11,16 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from virtual_contrast.data.splits import SPLITS
 from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.study.methods import BUILT_IN, MEMBER_WEIGHTS, chosen_methods
 from virtual_contrast.study.settings import Scale, StudySettings
 
 WORKFLOW = Path(__file__).parents[3]
 DEFAULT_SCALE = "paper"
 
-_STUDY_NAME = re.compile(r"\w[\w.-]*")
+_NAME = re.compile(r"\w[\w.-]*")
+_NAME_RULE = "its name may hold only letters, digits, dots, - and _"
 
 
 def read_yaml(path: Path) -> Any:
@@ -42,8 +45,8 @@ def parse_studies(config: object) -> dict[str, StudySettings]:
     studies = {}
     for name, given in config["studies"].items():
         with problems.about(f"study {name}"):
-            if not _STUDY_NAME.fullmatch(str(name)):
-                raise InputError("its name may hold only letters, digits, dots, - and _")
+            if not _NAME.fullmatch(str(name)):
+                raise InputError(_NAME_RULE)
             studies[str(name)] = parse_study(given)
     problems.raise_any()
     return studies
@@ -57,9 +60,31 @@ def parse_study(given: object) -> StudySettings:
         if scale in (DEFAULT_SCALE, given.get("scale")):
             values = _merge(values, read_yaml(WORKFLOW / "config" / "scales" / f"{scale}.yaml"))
     try:
-        return StudySettings.model_validate(_merge(values, given))
+        settings = StudySettings.model_validate(_merge(values, given))
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
+    _check_names(settings)
+    return settings
+
+
+def _check_names(settings: StudySettings) -> None:
+    problems = Problems()
+    for key, taken in (("synthesisers", BUILT_IN), ("external", SPLITS)):
+        for name in getattr(settings, key):
+            if not _NAME.fullmatch(name):
+                problems.add(f"`{key}.{name}`: {_NAME_RULE}")
+            elif name in taken:
+                problems.add(f"`{key}.{name}`: that name is taken; choose another")
+    own = chosen_methods(settings)
+    if not own:
+        problems.add("`methods` is empty, and there are no `synthesisers`")
+    lists = {"methods": (settings.methods, [*MEMBER_WEIGHTS, *settings.synthesisers])}
+    lists |= {f"external.{n}.methods": (e.methods or (), own) for n, e in settings.external.items()}
+    for key, (methods, known) in lists.items():
+        for method in methods:
+            if method not in known:
+                problems.add(f"`{key}` has {method!r}, which is none of {', '.join(known)}")
+    problems.raise_any()
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,12 +98,17 @@ def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def _explain(error: ErrorDetails) -> str:
     keys = [key for key in error["loc"] if isinstance(key, str)]
     setting = ".".join(keys)
+    if error["type"] == "missing" and keys[-1] == "trained_on":
+        return f"`{setting}` is missing: give the split file that it learned by, or none-of-these"
     if error["type"] == "missing":
         return f"`{setting}` is missing"
+    if error["loc"][-1:] == ("[key]",):
+        return f"`{keys[0]}` has the name {error['input']!r}, which is not text; put it in quotes"
     if error["type"] == "extra_forbidden":
         section: Any = StudySettings
         for key in keys[:-1]:
-            section = section.model_fields[key].annotation
+            named = get_args(section)
+            section = named[1] if named else section.model_fields[key].annotation
         (nearest,) = difflib.get_close_matches(keys[-1], section.model_fields, n=1, cutoff=0)
         return f"unknown setting `{setting}`; the nearest known one is `{nearest}`"
     value = "" if isinstance(error["input"], Mapping) else f" is {error['input']!r}"

@@ -14,6 +14,19 @@ def map_file(study: str, method: str, case: str) -> Path:
     return Path("results", study, "guard", method, "maps", f"{case}.nii.gz")
 
 
+def figure_file(study: str, figure: str) -> Path:
+    return Path("results", study, "figures", f"{figure}.pdf")
+
+
+def phantom_folder(study: str, cohort: str | None = None) -> Path:
+    return Path("results", study, f"phantoms-{cohort}" if cohort else "phantoms")
+
+
+def versions_folder(results: Path) -> Path:
+    """Where each of a study's jobs says which versions it ran with."""
+    return results / "work" / "versions"
+
+
 def unfinished_folder(log: Path) -> Path:
     """Where the job that writes this log keeps its work until the run has recorded it."""
     return log.parents[1] / "work" / "unfinished" / log.stem

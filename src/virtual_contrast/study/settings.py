@@ -17,7 +17,9 @@ from pydantic import (
 Share = Annotated[float, Field(ge=0, le=1)]
 Level = Annotated[float, Field(gt=0, lt=1)]
 Variant = Literal["voxel", "lesion", "tail"]
-Method = Literal["guide", "guide-fast"]
+Score = Literal["g", "avg", "adaptive"]
+Tumour = Literal["glioma", "meningioma", "metastasis"]
+Backbone = Literal["alex", "vgg"]
 Scale = Literal["paper", "small", "tiny"]
 
 
@@ -122,6 +124,49 @@ class Guard(Settings):
     beta: Level = 0.2
     delta: Level = 0.1
     variant: Variant = "voxel"
+    score: Score = "g"
+
+
+class Recalibration(Settings):
+    """How an external cohort's own patients would calibrate Guard."""
+
+    patients: PositiveInt
+    draws: PositiveInt
+
+
+class Fading(Settings):
+    """The phantoms on which a study of phantoms measures the shift alarm."""
+
+    phantoms: Annotated[int, Field(ge=4)]
+    visibilities: Annotated[tuple[Share, ...], Field(min_length=1)]
+
+
+class Source(Settings):
+    """Labelled cases, and how to read their labels."""
+
+    data: Path
+    enhancing_label: Literal[3, 4] | None = None
+    tumour: Tumour | None = None
+
+
+class External(Source):
+    methods: tuple[str, ...] | None = None
+    # For `data: phantoms`.
+    phantoms: PositiveInt = 24
+    visibility: Share = 0.5
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, given: object) -> object:
+        return {"data": given} if isinstance(given, str) else given
+
+
+class Synthesiser(Settings):
+    """Images made elsewhere."""
+
+    images: Path
+    trained_on: Path
+    rescale: bool | None = None
 
 
 class SplitShares(Settings):
@@ -145,19 +190,23 @@ class Resources(Settings):
     training_minutes: PositiveInt
 
 
-class StudySettings(Settings):
+class StudySettings(Source):
     organ: Literal["brain"]
-    data: Path
     scale: Scale
     split: Path | None = None
     folds: Path | None = None
-    enhancing_label: Literal[3, 4] | None = None
-    methods: Annotated[tuple[Method, ...], Field(min_length=1)] = ("guide", "guide-fast")
+    methods: tuple[str, ...] = ("guide", "guide-fast")
+    synthesisers: dict[str, Synthesiser] = {}
+    external: dict[str, External] = {}
+    second_reader: bool = False
     guard: Guard = Guard()
 
     seed: NonNegativeInt
     split_shares: SplitShares
     phantoms: PositiveInt
+    fading: Fading
+    recalibration: Recalibration
+    lpips: Backbone | None
     batches: PositiveInt
     resources: Resources
     prior: Prior

@@ -18,11 +18,17 @@ from virtual_contrast.data.splits import (
     seeded_split,
     write_split,
 )
-from virtual_contrast.errors import InputError
+from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import seed_from
-from virtual_contrast.study.methods import MEMBER_WEIGHTS, NO_IMAGE, REFERENCE_IMAGES
-from virtual_contrast.study.paths import image_file, map_file
-from virtual_contrast.study.settings import StudySettings
+from virtual_contrast.study.methods import (
+    MEMBER_WEIGHTS,
+    NO_IMAGE,
+    REFERENCE_IMAGES,
+    chosen_methods,
+)
+from virtual_contrast.study.paths import image_file, map_file, phantom_folder
+from virtual_contrast.study.settings import External, StudySettings
+from virtual_contrast.study.synthesisers import check_not_trained_on, find_images, image_key
 
 PHANTOMS = Path("phantoms")
 
@@ -32,45 +38,61 @@ class Study:
     name: str
     settings: StudySettings
     cases: list[Case]
-    splits: dict[str, Split]
+    # Each case's group: its split, or the name of its external cohort.
+    groups: dict[str, str]
     folds: dict[str, int]
-    # Keyed `<split>-<bucket>`. A bucket depends on the patient alone, so a new case changes one.
+    # Keyed `<group>-<bucket>`. A bucket depends on the patient alone, so a new case changes one.
     batches: dict[str, list[Case]]
     left_out: list[str]
     split_is_unsaved: bool
 
     @property
-    def uses_phantoms(self) -> bool:
-        return self.settings.data == PHANTOMS
+    def cohorts(self) -> list[str]:
+        """The groups that are held out."""
+        return ["test", *self.settings.external]
 
-    @property
-    def image_methods(self) -> list[str]:
-        return [*dict.fromkeys(self.settings.methods), *REFERENCE_IMAGES]
+    def source_of(self, group: str) -> StudySettings | External:
+        return self.settings.external.get(group, self.settings)
 
-    @property
-    def methods(self) -> list[str]:
-        return [*self.image_methods, NO_IMAGE]
+    def is_generated(self, group: str) -> bool:
+        return self.source_of(group).data == PHANTOMS
+
+    def image_methods(self, cohort: str = "test") -> list[str]:
+        own, external = chosen_methods(self.settings), self.settings.external.get(cohort)
+        if external and external.methods is not None:
+            own = [method for method in own if method in external.methods]
+        return [*own, *REFERENCE_IMAGES]
+
+    def methods(self, cohort: str = "test") -> list[str]:
+        return [*self.image_methods(cohort), NO_IMAGE]
 
     def members_of(self, method: str) -> dict[str, float]:
         return MEMBER_WEIGHTS[method](self.settings) if method in MEMBER_WEIGHTS else {}
 
-    def cases_of(self, *splits: Split) -> list[Case]:
-        return [case for case in self.cases if self.splits[case.name] in splits]
+    def cases_of(self, *groups: str) -> list[Case]:
+        return [case for case in self.cases if self.groups[case.name] in groups]
 
-    def batches_of(self, *splits: Split) -> list[str]:
-        return [batch for batch in self.batches if batch.partition("-")[0] in splits]
+    def batches_of(self, *groups: str) -> list[str]:
+        return [batch for batch in self.batches if group_of(batch) in groups]
 
     def folds_in(self, batch: str) -> dict[str, int]:
         """The folds of a batch's cases, if they are training cases."""
         return {c.name: self.folds[c.name] for c in self.batches[batch] if c.name in self.folds}
 
+    def users_files(self, case: Case) -> dict[str, Path]:
+        """A case's files, but for those that the workflow generates."""
+        if not self.is_generated(self.groups[case.name]):
+            return case.files
+        keys = map(image_key, self.settings.synthesisers)
+        return {key: case.files[key] for key in keys if key in case.files}
+
     def save_split(self) -> None:
         if self.split_is_unsaved:
-            write_split(_own_split_file(self.name), self.cases, self.splits)
+            write_split(_own_split_file(self.name), self.cases_of(*SPLITS), self.groups)
 
     def remove_former_cases(self) -> None:
-        """No job remakes the image or map of a case that has left the test split."""
-        current = {f"{case.name}.nii.gz" for case in self.cases_of("test")}
+        """No job remakes the image or map of a case that is no longer held out."""
+        current = {f"{case.name}.nii.gz" for case in self.cases_of(*self.cohorts)}
         for file_of in (image_file, map_file):
             for path in Path().glob(str(file_of(self.name, "*", "*"))):
                 if path.name not in current:
@@ -81,40 +103,71 @@ class Study:
             {
                 "case": case.name,
                 "patient": case.patient,
-                "cohort": "test" if self.splits[case.name] == "test" else "",
-                "split": self.splits[case.name],
+                "cohort": group if (group := self.groups[case.name]) in self.cohorts else "",
+                "split": group if group in SPLITS else "external",
                 "fold": self.folds.get(case.name, ""),
             }
             for case in self.cases
         ]
 
 
+def group_of(batch: str) -> str:
+    return batch.rpartition("-")[0]
+
+
 def plan_study(name: str, settings: StudySettings) -> Study:
     """Find the cases and split them. Nothing is written."""
-    if settings.data == PHANTOMS:
-        found = phantom_cases(Path("results", name, "phantoms"), settings.phantoms)
-    else:
-        found = find_cases(settings.data.expanduser())
-    found.sort(key=lambda case: case.name)
+    found = _find(settings, phantom_folder(name), "phantom")
     cases, splits, unsaved = _split(name, found, settings)
-    check_patients_stay_together(cases, splits, "split")
     for split in SPLITS:
         if split not in splits.values():
             raise InputError(f"no case is in `{split}`; a study needs train, val and test cases")
+    groups: dict[str, str] = dict(splits)
+    problems = Problems()
+    for cohort, external in settings.external.items():
+        with problems.about(f"cohort {cohort}"):
+            more = _find(external, phantom_folder(name, cohort), cohort)
+            if twice := [f"{c.name} ({groups[c.name]})" for c in more if c.name in groups]:
+                raise InputError(f"the study already has {', '.join(twice)}; names must differ")
+            cases += more
+            groups |= {case.name: cohort for case in more}
+    problems.raise_any()
+    cases = join_patients(cases, cases)
+    check_patients_stay_together(cases, groups, "split")
 
-    training = [case for case in cases if splits[case.name] == "train"]
+    training = [case for case in cases if groups[case.name] == "train"]
     if settings.folds:
         folds = read_folds(settings.folds.expanduser(), training, settings.prior.folds)
     else:
         folds = seeded_folds(training, settings.prior.folds, settings.seed)
     batches = defaultdict(list)
     for case in cases:
-        batches[f"{splits[case.name]}-{seed_from(case.patient) % settings.batches}"].append(case)
+        batches[f"{groups[case.name]}-{seed_from(case.patient) % settings.batches}"].append(case)
     left_out = [case.name for case in found if case.name not in splits]
     folds = dict(sorted(folds.items()))
-    return Study(
-        name, settings, cases, splits, folds, dict(sorted(batches.items())), left_out, unsaved
+    study = Study(
+        name, settings, cases, groups, folds, dict(sorted(batches.items())), left_out, unsaved
     )
+    _add_synthesisers_images(study)
+    return study
+
+
+def _find(source: StudySettings | External, phantoms: Path, prefix: str) -> list[Case]:
+    if source.data == PHANTOMS:
+        return phantom_cases(phantoms, source.phantoms, prefix)
+    return sorted(find_cases(source.data.expanduser()), key=lambda case: case.name)
+
+
+def _add_synthesisers_images(study: Study) -> None:
+    problems = Problems()
+    for method, synthesiser in study.settings.synthesisers.items():
+        cases = study.cases_of(*(c for c in study.cohorts if method in study.methods(c)))
+        with problems.about(f"synthesiser {method}"):
+            check_not_trained_on(synthesiser.trained_on.expanduser(), cases)
+            files = find_images(synthesiser.images.expanduser(), cases)
+            for case in cases:
+                case.files[image_key(method)] = files[case.name]
+    problems.raise_any()
 
 
 def _own_split_file(name: str) -> Path:

@@ -28,12 +28,18 @@ def predict_priors(
 
 
 def predict_enhancement(
-    role: Literal["score", "reader"], store: Store, plans: Path, checkpoint: Path, out: Path
+    role: Literal["score", "reader", "second-reader"],
+    store: Store,
+    plans: Path,
+    checkpoint: Path,
+    out: Path,
 ) -> None:
     """The probability of enhancing tumour: the score's from the inputs alone, the reader's with
     a method's image."""
     predict = Predictor(plans, [checkpoint], mirror=False)
     for case in store.timed(out, f"{role.capitalize()} of case"):
         # float32, because Guard's thresholds are finer near 1 than float16 is.
-        enhancing = predict(channels_for(role, store, case)).channel(ENHANCING_CHANNEL)
+        enhancing = predict(
+            channels_for("score" if role == "score" else "reader", store, case)
+        ).channel(ENHANCING_CHANNEL)
         save(out, case, role, at_scan_resolution(enhancing, store, case))

@@ -1,6 +1,6 @@
 from virtual_contrast.cli.jobs import job
 
 with job(globals()["snakemake"]) as run:
-    from virtual_contrast.brain.scoring import score_cases
+    from virtual_contrast.brain.fading import measure_fading
 
-    run(score_cases)
+    run(measure_fading)

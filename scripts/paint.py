@@ -1,6 +1,6 @@
 from virtual_contrast.cli.jobs import job
 
 with job(globals()["snakemake"]) as run:
-    from virtual_contrast.guard.held_out import write_curves
+    from virtual_contrast.brain.painting import paint
 
-    run(write_curves)
+    run(paint)

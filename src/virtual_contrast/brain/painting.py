@@ -1,0 +1,41 @@
+"""The ablation that paints the prior onto an image made without it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.labels import ENHANCING_CHANNEL
+from virtual_contrast.data.store import Store, save, save_total_time
+from virtual_contrast.evaluation.fidelity import psnr
+from virtual_contrast.files import check_format, write_json
+from virtual_contrast.progress import progress
+
+FORMAT_VERSION = 1
+STRENGTHS = np.arange(41) / 20
+
+
+def painted(image: Array, enhancing_prior: Array, strength: float) -> Array:
+    return np.asarray(np.clip(image * (1 + strength * enhancing_prior.astype(np.float32)), 0, 1))
+
+
+def choose_strength(store: Store, model: Path) -> None:
+    """The strength with the best mean brain PSNR, as for every other choice on validation."""
+    total = np.zeros(len(STRENGTHS))
+    for case in progress(store.cases, "Painting case"):
+        brain = store.load(case, "brain").voxels
+        image, t1c = (store.load(case, kind).voxels[brain] for kind in ("image", "t1c"))
+        prior = store.load(case, "prior").voxels[ENHANCING_CHANNEL][brain]
+        total += [psnr(painted(image, prior, float(strength)), t1c) for strength in STRENGTHS]
+    write_json(model, {"format_version": FORMAT_VERSION, "strength": STRENGTHS[total.argmax()]})
+
+
+def paint(model: Path, images: Store, priors: Store, out: Path) -> None:
+    chosen = json.loads(model.read_bytes())
+    check_format(model, chosen["format_version"], FORMAT_VERSION)
+    for case in progress(images.cases, "Painting case"):
+        image, prior = images.load(case, "image"), priors.load(case, "prior")
+        voxels = painted(image.voxels, prior.voxels[ENHANCING_CHANNEL], chosen["strength"])
+        save(out, case, "image", image.with_voxels(voxels.astype(np.float16)))
+        save_total_time(out, case, [images, priors])

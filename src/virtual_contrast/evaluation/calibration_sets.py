@@ -1,0 +1,76 @@
+"""Guard under other calibrations: other losses, sizes and alphas, and local patients."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from virtual_contrast.evaluation.results import Results
+from virtual_contrast.guard.calibration import Cohort
+from virtual_contrast.guard.curves import GRID
+from virtual_contrast.guard.draws import Outcomes, outcomes, shuffles
+from virtual_contrast.guard.held_out import HeldOut
+from virtual_contrast.study.settings import Recalibration, Variant
+
+Row = dict[str, object]
+
+SIZES = (10, 15, 20, 30, 40, 60, 100, 200)
+ALPHAS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
+DRAWS = 500
+
+
+def loss_row(results: Results, variant: Variant) -> Row:
+    """Guard's figures if this loss were the one that alpha bounds."""
+    row: Row = {"variant": variant}
+    for score, held_out in results.by_score.items():
+        curves, cohort = held_out.patients_curves, _with(held_out, variant=variant)
+        flags, _ = cohort.leave_one_out()
+        each = [case.figures(flag, 0) for case, flag in zip(curves, flags, strict=True)]
+        burden = float(np.mean([figures["review_burden_ml"] for figures in each]))
+        if held_out is results.guard:
+            losses = cohort.losses[np.arange(len(curves)), flags][cohort.counts]
+            own = {
+                "lambda_hat": float(GRID[cohort.calibrate()[0]]),
+                "loss": float(losses.mean()) if losses.size else np.nan,
+                "review_burden_ml": burden,
+                "n": losses.size,
+            }
+        row[f"review_burden_ml_{score}"] = burden
+    return {"variant": variant, **own, **row}
+
+
+def size_rows(held_out: HeldOut, seed: int) -> Iterator[Row]:
+    """Against the size of the calibration set at the study's alpha, then against alpha.
+
+    The cohort stands in for the population: sets are drawn from it with replacement, and
+    judged on all of it.
+    """
+    count, own_alpha = len(held_out.patients), held_out.cohort.settings.alpha
+    plans = [("patients", size, own_alpha) for size in sorted({*SIZES, count})]
+    plans += [("alpha", count, alpha) for alpha in sorted({*ALPHAS, own_alpha})]
+    for varied, size, alpha in plans:
+        copies = np.random.default_rng(seed).multinomial(size, np.full(count, 1 / count), DRAWS)
+        cohort = _with(held_out, alpha=alpha)
+        drawn = outcomes(cohort, copies, held_out.patients_curves, np.ones_like(copies))
+        yield {"varied": varied, "patients": size, "alpha": alpha, **spread(drawn)}
+
+
+def local_row(held_out: HeldOut, recalibration: Recalibration, seed: int) -> Row:
+    """After calibrating on some of the cohort's own patients, the figures of the rest, if any."""
+    local = shuffles(len(held_out.patients), recalibration.draws, seed) < recalibration.patients
+    drawn = outcomes(held_out.cohort, local.astype(int), held_out.patients_curves, ~local)
+    figures = {"patients": recalibration.patients, **spread(drawn)}
+    return {f"local_{name}": value for name, value in figures.items()}
+
+
+def spread(drawn: Outcomes) -> dict[str, float]:
+    """The mean over the draws, and the range that holds 90% of them."""
+    row: dict[str, float] = {}
+    for name, values in vars(drawn).items():
+        values = values[~np.isnan(values)]
+        figures = [values.mean(), *np.percentile(values, [5, 95])] if values.size else [np.nan] * 3
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), map(float, figures), strict=True))
+    return row
+
+
+def _with(held_out: HeldOut, **changes: object) -> Cohort:
+    return Cohort(held_out.patients_curves, held_out.cohort.settings.model_copy(update=changes))

@@ -1,0 +1,70 @@
+"""One method's figures on one cohort: for each case, and as means with intervals."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.store import Store
+from virtual_contrast.evaluation.intervals import estimate, guard_estimates, resample
+from virtual_contrast.guard.held_out import READER, SECOND_READER, HeldOut
+from virtual_contrast.study.settings import Guard, Score
+
+# The figures that tables repeat for each score, and for the second reader.
+REPEATED = ("miss", "review_burden_ml")
+
+
+class Results:
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        store: Store,
+        settings: Guard,
+        seed: int,
+        calibrated_on: Sequence[Case] = (),
+    ) -> None:
+        def guard(score: Score, reader: str = READER) -> HeldOut:
+            chosen = settings.model_copy(update={"score": score})
+            return HeldOut(cases, store, chosen, reader, calibrated_on)
+
+        self.cases = cases
+        self.by_score = {score: guard(score) for score in get_args(Score)}
+        self.guard = self.by_score[settings.score]
+        # Every method is resampled alike, so that their samples are paired.
+        self.copies = resample(len(self.guard.patients), seed)
+        position = {case.patient: index for index, case in enumerate(self.guard.patients)}
+        self._patient_of_case = np.array([position[case.patient] for case in cases])
+
+        self.by_case = [_stored_metrics(store, case.name) for case in cases]
+        self.metrics = list(self.by_case[0])
+        case_copies = self.copies[:, self._patient_of_case]
+        self.estimates = {name: estimate(self._values(name), case_copies) for name in self.metrics}
+
+        guards: dict[str, HeldOut] = {f"_{name}": each for name, each in self.by_score.items()}
+        if "dice_second_reader" in self.metrics:
+            guards["_second_reader"] = guard(settings.score, SECOND_READER)
+        estimates = {suffix: guard_estimates(each, self.copies) for suffix, each in guards.items()}
+        self.estimates |= estimates[f"_{settings.score}"]
+        self.estimates |= {name + s: estimates[s][name] for name in REPEATED for s in guards}
+        self.estimates = {name: value for name, value in self.estimates.items() if value.n}
+        for case, row in zip(cases, self.by_case, strict=True):
+            figures = {suffix: each.figures(case.name) for suffix, each in guards.items()}
+            row |= figures[f"_{settings.score}"]
+            row |= {name + s: figures[s][name] for name in REPEATED for s in guards}
+
+    def _values(self, metric: str) -> Array:
+        return np.array([row[metric] for row in self.by_case])
+
+    def by_patient(self, metric: str) -> Array:
+        """Each patient's mean over the cases that have a value; NaN without any."""
+        values = self._values(metric)
+        sums = np.bincount(self._patient_of_case, np.nan_to_num(values))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / np.bincount(self._patient_of_case, ~np.isnan(values)))
+
+
+def _stored_metrics(store: Store, case: str) -> dict[str, float]:
+    kinds = [kind for kind in ("metrics", "lpips") if store.has(case, kind)]
+    return {name: value for kind in kinds for name, value in store.arrays(case, kind).items()}

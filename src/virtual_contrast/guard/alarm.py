@@ -1,0 +1,102 @@
+"""The shift alarm: are new patients like the calibration patients, going by the score alone?
+
+It needs no labels, and so cannot see enhancement that leaves the score as it always is.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import logit
+
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.sheets import read_sheet
+
+LEVEL = 0.05
+PERMUTATIONS = 1999
+# With fewer patients than this, the verdict says that only a gross shift would show.
+FEW_PATIENTS = 10
+PEAK_MM3 = 500
+
+FEATURES = {
+    "volume": "the volume of enhancement that the score expects",
+    "peak": "the score's highest values",
+    "sharpness": "how sure the score is of what it expects",
+    "background": "the score's level in normal tissue",
+}
+Profile = Mapping[str, float]
+
+
+def profile_of(score: Array, mask: Array, spacing: tuple[float, ...]) -> dict[str, float]:
+    """A case's `FEATURES`, on scales where their spread is roughly symmetric."""
+    values, voxel_mm3 = score[mask].astype(np.float64).clip(1e-12, 1 - 1e-7), math.prod(spacing)
+    peak = min(math.ceil(PEAK_MM3 / voxel_mm3), len(values))
+    return {
+        "volume": math.log(values.sum() * voxel_mm3),
+        "peak": float(logit(np.partition(values, -peak)[-peak])),
+        "sharpness": float(np.square(values).sum() / values.sum()),
+        "background": float(logit(np.median(values))),
+    }
+
+
+def as_matrix(profiles: Sequence[Profile]) -> Array:
+    return np.array([[profile[name] for name in FEATURES] for profile in profiles])
+
+
+def conformal_p_value(calibration: Array, case: Array) -> float:
+    """The share of patients, this one included, who are at least as far from the typical one."""
+    pooled = np.vstack([calibration, case])
+    deviations = np.abs(pooled - np.median(pooled, axis=0))
+    strangeness = (deviations / np.maximum(deviations.mean(axis=0), 1e-12)).max(axis=1)
+    return float(np.mean(strangeness >= strangeness[-1]))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    p_value: float
+    patients: int
+    # The one in which the two groups differ most.
+    feature: str
+
+    @classmethod
+    def read_all(cls, table: Path) -> dict[str, "Verdict"]:
+        """The verdicts in a study's `shift.csv`, by cohort."""
+        rows = read_sheet(table, ["cohort"], may_be_empty=True)
+        return {
+            r["cohort"]: cls(float(r["p_value"]), int(r["patients"]), r["feature"]) for r in rows
+        }
+
+    @property
+    def recalibrate(self) -> bool:
+        return self.p_value <= LEVEL
+
+    @property
+    def word(self) -> str:
+        return "recalibrate" if self.recalibrate else "like the calibration patients"
+
+    def __str__(self) -> str:
+        text = f"{self.word} (p = {self.p_value:.3g}, {self.patients} patients)."
+        if self.recalibrate:
+            return f"{text} They differ from the calibration patients in {FEATURES[self.feature]}."
+        return text + " So few would show only a gross shift." * (self.patients < FEW_PATIENTS)
+
+
+def judge_cohort(calibration: Array, cohort: Array) -> Verdict:
+    """A two-sample permutation test of the largest rank sum over the features.
+
+    Both are (patients, features). The cases' own p-values cannot be combined in its place,
+    since they share one calibration set.
+    """
+    from scipy.stats import rankdata  # Slow to import, and most users of this module do without.
+
+    pooled = np.vstack([calibration, cohort])
+    ranks = rankdata(pooled, axis=0) - (len(pooled) + 1) / 2
+    observed = np.abs(ranks[len(calibration) :].sum(axis=0))
+    # Sorted, so that the order of the patients does not change the verdict.
+    ranks = ranks[np.lexsort(ranks.T)]
+    in_cohort = np.tile(np.arange(len(pooled)) < len(cohort), (PERMUTATIONS, 1))
+    by_chance = np.abs(np.random.default_rng(0).permuted(in_cohort, axis=1) @ ranks).max(axis=1)
+    p_value = (1 + np.sum(by_chance >= observed.max())) / (1 + PERMUTATIONS)
+    return Verdict(float(p_value), len(cohort), list(FEATURES)[observed.argmax()])

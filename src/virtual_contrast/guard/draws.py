@@ -1,0 +1,43 @@
+"""What Guard would give under other calibration sets, from the cached curves alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from virtual_contrast.data.images import Array
+from virtual_contrast.guard.calibration import Cohort, choose_lambda
+from virtual_contrast.guard.curves import Curves
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """For each draw, the means over its judged patients. The miss is NaN if none has ET."""
+
+    miss: Array
+    review_burden_ml: Array
+
+
+def outcomes(cohort: Cohort, copies: Array, curves: Sequence[Curves], judged: Array) -> Outcomes:
+    """Calibrate on `copies` of the cohort's patients, and judge those of `curves` that are marked.
+
+    Both are (draws, patients).
+    """
+    flags = choose_lambda(
+        copies @ cohort.losses, copies @ cohort.counts.astype(int), cohort.settings.alpha
+    )
+    each = [case.figures_at(flags, 0) for case in curves]
+    miss, burden = (np.transpose([f[name] for f in each]) for name in ("miss", "review_burden_ml"))
+    return Outcomes(weighted_means(miss, judged), weighted_means(burden, judged))
+
+
+def weighted_means(values: Array, weights: Array) -> Array:
+    """Along the last axis. NaN does not count, and is the mean of nothing."""
+    weights = weights * ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray((np.nan_to_num(values) * weights).sum(axis=-1) / weights.sum(axis=-1))
+
+
+def shuffles(patients: int, draws: int, seed: int) -> Array:
+    """Each patient's place in each of some random orders: (draws, patients)."""
+    return np.random.default_rng(seed).permuted(np.tile(np.arange(patients), (draws, 1)), axis=1)

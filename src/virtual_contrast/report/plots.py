@@ -1,0 +1,139 @@
+"""The report's plots, from its tables."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator, ScalarFormatter
+
+from virtual_contrast.guard.alarm import LEVEL
+from virtual_contrast.report.style import BLUE, GREEN, GREY, ORANGE, PALETTE, VERMILION
+from virtual_contrast.report.tables import Row, Tables, read_table
+from virtual_contrast.study.methods import NO_IMAGE
+from virtual_contrast.study.settings import Score
+
+SCORE_COLOURS = dict(zip(get_args(Score), (BLUE, ORANGE, GREEN), strict=True))
+MARKERS = "osD^vPX<>ph"
+BURDEN = "Review burden (mL)"
+
+
+def burden_plot(tables: Tables, method: str) -> Figure:
+    """Burden against Dice for every method and score, and one method's burden under each loss."""
+    figure = Figure(figsize=(10, 3.8))
+    by_dice, by_loss = figure.subplots(1, 2, width_ratios=[3, 2])
+    methods = [name for name in tables.methods() if name != NO_IMAGE]
+    markers = {name: MARKERS[index % len(MARKERS)] for index, name in enumerate(methods)}
+    markers["acquired"] = "*"
+    losses = tables.rows("losses", method=method)
+    for place, (score, colour) in enumerate(SCORE_COLOURS.items()):
+        metric = f"review_burden_ml_{score}"
+        by_dice.axhline(tables.mean(NO_IMAGE, metric), color=colour, linestyle="--", linewidth=1)
+        for name, marker in markers.items():
+            point = tables.mean(name, "dice"), tables.mean(name, metric)
+            by_dice.plot(
+                *point,
+                marker,
+                color=colour,
+                markersize=11 if marker == "*" else 6,
+                mec="white",
+                mew=0.5,
+            )
+        places = np.arange(len(losses)) + (place - 1) * 0.28
+        bars = by_loss.bar(places, [row[metric] for row in losses], 0.26, color=colour, label=score)
+        by_loss.bar_label(bars, fmt="%.0f", fontsize=8)
+    keys = [Line2D([], [], marker=m, linestyle="", color=GREY, label=n) for n, m in markers.items()]
+    keys.append(Line2D([], [], linestyle="--", color=GREY, label=NO_IMAGE))
+    by_dice.legend(handles=keys, loc="center left", bbox_to_anchor=(1, 0.5))
+    by_dice.set(title="(a) Every method", xlabel="ET Dice of the reader", ylabel=BURDEN, ylim=0)
+    by_loss.set_xticks(range(len(losses)), [row["variant"] for row in losses])
+    by_loss.set(title=f"(b) {method}, under each loss", ylabel=BURDEN)
+    by_loss.legend(title="Score", loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def calibration_size_plot(tables: Tables, method: str) -> Figure:
+    figure = Figure(figsize=(10, 5))
+    for (miss, burden), varied in zip(
+        figure.subplots(2, 2, sharex="col").T, ("patients", "alpha"), strict=True
+    ):
+        rows = tables.rows("calibration_size", method=method, varied=varied)
+        places = _column(rows, varied)
+        for axes, name, label in ((miss, "miss", "Miss"), (burden, "review_burden_ml", BURDEN)):
+            low, high = _column(rows, f"{name}_low"), _column(rows, f"{name}_high")
+            axes.fill_between(
+                places, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90% of draws"
+            )
+            axes.plot(places, _column(rows, name), "o-", color=BLUE, markersize=3, label="mean")
+            axes.set_ylabel(label)
+        miss.plot(places, _column(rows, "alpha"), "--", color=VERMILION, label="alpha")
+        miss.set_ylim(bottom=0)
+        # Too few patients flag the whole brain, which would flatten all else.
+        burden.set_yscale("symlog", linthresh=1)
+        burden.yaxis.set_major_formatter(ScalarFormatter())
+        if varied == "patients":
+            miss.set_title(f"At alpha {rows[0]['alpha']:g}")
+            burden.set(xscale="log", xlabel="Labelled patients")
+            burden.set_xticks(places, [f"{size:g}" for size in places])
+            burden.xaxis.set_minor_locator(NullLocator())
+        else:
+            miss.set_title(f"With {rows[0]['patients']:g} labelled patients")
+            miss.legend()
+            burden.set_xlabel("Alpha")
+    return figure
+
+
+def alarm_power_plot(tables: Tables, alpha: float) -> Figure:
+    rows = tables.rows("alarm_power")
+    faded = [1 - row["visibility"] for row in rows]
+    figure = Figure(figsize=(10, 3))
+    power, miss = figure.subplots(1, 2, sharex=True)
+    power.plot(faded, [row["alarms"] / row["draws"] for row in rows], "o-", color=BLUE)
+    _level(power, LEVEL, "the test's level")
+    power.set(title="How often the alarm sounds", ylabel="Share of draws", ylim=(0, 1.05))
+    miss.plot(faded, _column(rows, "miss"), "o-", color=BLUE)
+    _level(miss, alpha, "alpha")
+    _level(miss, 2 * alpha, "twice alpha")
+    miss.set(title="What Guard alone truly misses", ylabel="Miss", ylim=0)
+    for axes in (power, miss):
+        axes.set_xlabel("Share of the tumour's contrast taken from the inputs")
+    return figure
+
+
+def training_plot(curves: Sequence[Path]) -> Figure:
+    """A panel for each kind of training, whose runs share a loss."""
+    panels = defaultdict(list)
+    for file in curves:
+        kind = file.stem if file.stem.endswith("-base") else file.stem.partition("-")[0]
+        panels[kind].append(file)
+    figure = Figure(figsize=(10, 2.3 * -(-len(panels) // 4)))
+    for place, (kind, files) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(-(-len(panels) // 4), 4, place)
+        for file, colour in zip(files, itertools.cycle(PALETTE)):
+            rows = read_table(file)
+            axes.plot(
+                _column(rows, "step"),
+                _column(rows, "loss"),
+                color=colour,
+                linewidth=1,
+                label=file.stem,
+            )
+        axes.set(title=kind, xlabel="Step", ylabel="Loss" if place % 4 == 1 else "")
+        if len(files) > 1:
+            axes.legend(fontsize=7)
+    return figure
+
+
+def _column(rows: list[Row], name: str) -> list[float]:
+    return [row[name] for row in rows]
+
+
+def _level(axes: Axes, value: float, label: str) -> None:
+    axes.axhline(value, color=VERMILION, linestyle="--", linewidth=1)
+    place = axes.get_yaxis_transform()
+    axes.text(0.99, value, label, color=VERMILION, ha="right", va="bottom", transform=place)

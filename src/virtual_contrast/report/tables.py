@@ -1,0 +1,56 @@
+"""A study's tables, read back as the report uses them."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from virtual_contrast.data.sheets import read_sheet
+
+Row = dict[str, Any]
+
+_TEXT = {"cohort", "method", "case", "patient", "metric", "reference", "variant", "varied"}
+_TEXT |= {"verdict", "feature", "above_alpha"}
+
+
+def read_table(path: Path) -> list[Row]:
+    """Numbers as floats, with NaN for an empty cell."""
+    return [
+        {
+            name: cell if name in _TEXT else float(cell or math.nan)
+            for name, cell in row.cells.items()
+        }
+        for row in read_sheet(path, [], may_be_empty=True)
+    ]
+
+
+class Tables:
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.files = {file.stem: file for file in files}
+        self._rows = {name: read_table(file) for name, file in self.files.items()}
+
+    def rows(self, table: str, **wanted: object) -> list[Row]:
+        rows = self._rows.get(table, [])
+        return [row for row in rows if all(row[name] == cell for name, cell in wanted.items())]
+
+    def row(self, table: str, **wanted: object) -> Row | None:
+        return next(iter(self.rows(table, **wanted)), None)
+
+    def methods(self, cohort: str = "test") -> list[str]:
+        return list(dict.fromkeys(row["method"] for row in self.rows("summary", cohort=cohort)))
+
+    def estimate(self, method: str, metric: str, cohort: str = "test") -> Row | None:
+        return self.row("summary", cohort=cohort, method=method, metric=metric)
+
+    def mean(self, method: str, metric: str, cohort: str = "test") -> float:
+        estimate = self.estimate(method, metric, cohort)
+        return float(estimate["mean"]) if estimate else math.nan
+
+    def differs(self, method: str, metric: str) -> bool:
+        """From the reference: by Holm's p-value, or by its interval where there is no test."""
+        row = self.row("comparisons", cohort="test", method=method, metric=metric)
+        if row is None:
+            return False
+        if math.isnan(row.get("p_holm", math.nan)):
+            return bool(row["ci_low"] > 0 or row["ci_high"] < 0)
+        return bool(row["p_holm"] < 0.05)

@@ -1,0 +1,53 @@
+"""Images made elsewhere: which file is whose, and whom their model has seen."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.data.layouts import files_below
+from virtual_contrast.data.sheets import read_sheet
+from virtual_contrast.data.splits import parse_split
+from virtual_contrast.errors import InputError, Problems
+
+NONE_OF_THESE = Path("none-of-these")
+_ENDINGS = [name + kind for name in ("", "-t1c", "_t1ce") for kind in (".nii.gz", ".nii")]
+
+
+def image_key(method: str) -> str:
+    """What a case calls the file of this synthesiser."""
+    return f"synthetic/{method}"
+
+
+def find_images(folder: Path, cases: Sequence[Case]) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise InputError(f"its images, {folder}, are not a folder")
+    by_name = defaultdict(list)
+    for file in files_below(folder):
+        by_name[file.name].append(file)
+    problems, found = Problems(), {}
+    for case in cases:
+        match [file for ending in _ENDINGS for file in by_name[case.name + ending]]:
+            case []:
+                problems.add(f"{folder} has no image of case {case.name}, as {case.name}.nii.gz")
+            case [file]:
+                found[case.name] = file
+            case files:
+                problems.add(f"{' and '.join(map(str, files))} are of one case; keep one")
+    problems.raise_any()
+    return found
+
+
+def check_not_trained_on(split: Path, cases: Sequence[Case]) -> None:
+    """Refuse held-out patients whom the synthesiser's own split file has in train or val."""
+    if split == NONE_OF_THESE:
+        return
+    problems, seen = Problems(), set()
+    for row in read_sheet(split, ["case", "split"]):
+        with problems.about(f"{split}, line {row.line}: case {row['case']}"):
+            if parse_split(row["split"]) != "test":
+                seen |= {patient_of(row["case"]), row["patient"]}
+    for case in cases:
+        if {case.patient, patient_of(case.name)} & seen:
+            problems.add(f"it learned from the patient of case {case.name}, says {split}")
+    problems.raise_any()
