@@ -7,5 +7,5 @@ studies:
     methods: [guide, guide-fast, guide-no-prior, painted, yoda, nnunet-l1]
     second_reader: true
     external:
-      # New phantoms, whose tumours the inputs show only half as well.
-      faint: {data: phantoms, visibility: 0.5, methods: [guide]}
+      # New phantoms, whose tumours the inputs barely show.
+      faint: {data: phantoms, visibility: 0.3, methods: [guide]}

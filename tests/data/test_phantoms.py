@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from virtual_contrast.data.phantoms import make_phantom
 
@@ -18,3 +19,11 @@ def test_a_cohort_has_rings_solid_lesions_and_enhancement_that_flair_hides():
         like_oedema = phantom["flair"][enhancing] > 0.95 * np.median(phantom["flair"][oedema])
         hidden.append(like_oedema.mean())
     assert max(hidden) > 0.1
+
+
+def test_fading_hides_the_tumour_from_the_inputs_alone():
+    whole, half, none = (make_phantom(1, visibility) for visibility in (1, 0.5, 0))
+    assert all(np.array_equal(whole[name], none[name]) for name in ("t1c", "seg"))
+    oedema = [each["flair"][whole["seg"] == 2].mean() for each in (whole, half, none)]
+    assert oedema[1] == pytest.approx((oedema[0] + oedema[2]) / 2, rel=0.01)
+    assert oedema[2] < 0.7 * oedema[0]

@@ -6,6 +6,7 @@ import pytest
 from scipy import ndimage
 from support import voxels_of
 
+from virtual_contrast.brain.scoring import LESION_RULES
 from virtual_contrast.evaluation.fidelity import mae, psnr, ssim
 from virtual_contrast.evaluation.intervals import estimate, resample
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
@@ -20,9 +21,9 @@ def test_the_brats_organisers_dice(expected):
         found, truth = (voxels_of(folder / f"{case}_{k}.nii.gz") == 3 for k in ("found", "truth"))
         assert {
             "dice": dice(found, truth),
-            "lesionwise_gli": lesionwise_dice(found, truth, 1),
-            "lesionwise_men": lesionwise_dice(found, truth, 1, dilations=1),
-            "lesionwise_met": lesionwise_dice(found, truth, 1, dilations=1, least_mm3=2),
+            "lesionwise_gli": lesionwise_dice(found, truth, 1, *LESION_RULES["glioma"]),
+            "lesionwise_men": lesionwise_dice(found, truth, 1, *LESION_RULES["meningioma"]),
+            "lesionwise_met": lesionwise_dice(found, truth, 1, *LESION_RULES["metastasis"]),
         } == pytest.approx({name: float(value) for name, value in row.items()})
 
 
@@ -64,11 +65,13 @@ def test_an_interval_has_the_width_of_theory_and_repeat_visits_do_not_narrow_it(
     values, copies = np.random.default_rng(0).normal(size=200), resample(200, seed=0)
     once = estimate(values, copies)
     assert once.mean == pytest.approx(values.mean())
-    assert once.ci_high - once.ci_low == pytest.approx(3.92 * values.std() / 200**0.5, rel=0.1)
+    assert once.interval["ci_high"] - once.interval["ci_low"] == pytest.approx(
+        3.92 * values.std() / 200**0.5, rel=0.1
+    )
     twice = estimate(np.tile(values, 2), np.tile(copies, 2))
-    assert (twice.ci_low, twice.n) == (pytest.approx(once.ci_low), 400)
+    assert (twice.interval, twice.n) == (pytest.approx(once.interval), 400)
 
 
 def test_what_is_missing_is_not_counted():
     assert estimate(np.array([1, np.nan, 3]), resample(3, seed=0)).mean == 2
-    assert estimate(np.full(3, np.nan), resample(3, seed=0)) is None
+    assert estimate(np.full(3, np.nan), resample(3, seed=0)).n == 0

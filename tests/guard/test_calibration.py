@@ -14,6 +14,7 @@ from virtual_contrast.guard.calibration import (
     patients_for_mu,
 )
 from virtual_contrast.guard.curves import measure_curves
+from virtual_contrast.guard.draws import outcomes, shuffles
 from virtual_contrast.guard.maps import Evidence
 from virtual_contrast.study.settings import Guard
 
@@ -80,3 +81,22 @@ def test_leaving_one_out_is_calibrating_on_the_others(seed, variant):
     for patient in range(16):
         others = [c for i, c in enumerate(curves) if i != patient for _ in range(copies[i])]
         assert (flags[patient], supports[patient]) == Cohort(others, settings).calibrate()
+
+
+@given(st.integers(0, 300), st.floats(0.02, 0.6), st.floats(0.01, 0.5))
+def test_mu_passes_exactly_where_the_p_value_does(patients, beta, delta):
+    totals = np.sort(np.r_[np.linspace(0, patients, 97), np.arange(patients)])
+    passing = (hoeffding_bentkus(totals, np.array(patients), beta) <= delta).sum()
+    assert choose_mu(totals, np.array(patients), beta, delta) == max(passing - 1, 0)
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_draw_is_calibrating_on_some_and_judging_the_rest(seed):
+    curves, settings = random_cohort(seed, 14), Guard(alpha=0.3)
+    local = shuffles(14, 3, seed) < 8
+    drawn = outcomes(Cohort(curves, settings), local.astype(int), curves, ~local)
+    for draw, chosen in enumerate(local):
+        flag, _ = Cohort([curves[i] for i in np.flatnonzero(chosen)], settings).calibrate()
+        rest = [curves[i].figures(flag, 0) for i in np.flatnonzero(~chosen)]
+        for name, values in vars(drawn).items():
+            assert values[draw] == pytest.approx(np.nanmean([each[name] for each in rest]))

@@ -126,3 +126,38 @@ def test_bad_thresholds_are_named(sheet, tmp_path, changes, message):
     path = tmp_path / "t.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
     assert message in guard("apply", 1, cases=sheet("x"), thresholds=path, out="maps")
+
+
+def test_the_alarm_needs_no_labels(sheet, tmp_path):
+    given = {"cases": sheet("mnopqrstuvwx", ("score", "reader", "mask")), "thresholds": "t.json"}
+    assert "Shift alarm: like the calibration patients" in guard("apply", **given, out="maps")
+    assert "m-0,1\n" in (tmp_path / "maps/shift.csv").read_text()
+    write_nifti(tmp_path / "score.nii", np.full((8, 9, 10), 0.01))
+    assert "Shift alarm: recalibrate" in guard("apply", **given, out="maps")
+    assert f"m-0,{1 / 13:.12g}\n" in (tmp_path / "maps/shift.csv").read_text()
+
+
+def test_thresholds_without_profiles_give_maps_and_no_verdict(sheet, tmp_path):
+    thresholds = json.loads((tmp_path / "t.json").read_text())
+    del thresholds["calibration_profiles"]
+    (tmp_path / "t.json").write_text(json.dumps(thresholds))
+    assert "no verdict" in guard("apply", cases=sheet("x"), thresholds="t.json", out="maps")
+
+
+def test_adaptive_thresholds_are_never_applied_to_another_score(sheet, tmp_path):
+    prior = ("prior_wt", "prior_tc", "prior_et")
+    for name in prior:
+        write_nifti(tmp_path / f"{name}.nii", voxels_of("score.nii"))
+    columns = ("score", "reader", "mask", "seg", *prior)
+    guard("calibrate", cases=sheet("abcdefghijkl", columns), out="t.json", score="adaptive")
+    assert json.loads((tmp_path / "t.json").read_text())["lambda_hat"] > 0.9
+    given = {"thresholds": "t.json", "out": "table.csv"}
+    assert "Mean miss: 0.0" in guard("evaluate", cases=sheet("x", columns), **given)
+    assert "prior_wt" in guard("evaluate", 1, cases=sheet("x"), **given)
+
+
+def test_calibrating_reads_each_file_once(sheet, monkeypatch):
+    opened, load = [], nibabel.load
+    monkeypatch.setattr(nibabel, "load", lambda path: opened.append(path.stem) or load(path))
+    guard("calibrate", cases=sheet("abc"), out="t.json")
+    assert sorted(opened) == sorted(["score", "reader", "mask", "seg"] * 3)

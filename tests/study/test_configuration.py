@@ -57,3 +57,22 @@ def test_a_key_given_twice_is_refused(tmp_path):
     (tmp_path / "a.yaml").write_text("guard: {alpha: 0.05}\nguard: {beta: 0.1}\n")
     with pytest.raises(InputError, match="duplicate key"):
         read_yaml(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"methods": ["gide"]}, "`methods` has 'gide', which is none of guide, guide-fast"),
+        ({"methods": []}, "`methods` is empty"),
+        ({"external": {"test": "x"}}, "`external.test`: that name is taken"),
+        ({"external": {"a/b": "x"}}, "may hold only letters"),
+        ({"external": {2024: "x"}}, "has the name 2024, which is not text"),
+        ({"external": {"a": {"data": "x", "tumor": "glioma"}}}, "nearest known one is `tumour`"),
+        ({"external": {"a": {"data": "x", "methods": ["yoda"]}}}, "none of guide, guide-fast$"),
+        ({"synthesisers": {"mine": {"images": "x"}}}, "give the split file .* or none-of-these"),
+        ({"synthesisers": {"yoda": {"images": "x", "trained_on": "y"}}}, "that name is taken"),
+    ],
+)
+def test_bad_methods_and_cohorts(changes, message):
+    with pytest.raises(InputError, match=message):
+        scale("tiny", **changes)

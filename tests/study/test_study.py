@@ -32,10 +32,10 @@ def test_a_seeded_split_keeps_each_patient_together_and_writes_nothing():
     study = plan()
     assert [len(study.cases_of(split)) for split in ("train", "val", "test")] == [28, 4, 8]
     for first, second in zip(NAMES[::2], NAMES[1::2], strict=True):
-        assert study.splits[first] == study.splits[second]
+        assert study.groups[first] == study.groups[second]
         assert study.folds.get(first) == study.folds.get(second)
     assert set(study.folds.values()) == set(range(5))
-    assert plan(seed=1).splits != study.splits
+    assert plan(seed=1).groups != study.groups
     assert not Path("splits").exists()
 
 
@@ -45,7 +45,7 @@ def test_a_saved_split_is_kept_and_only_new_patients_go_to_test():
     new_visit = before.cases_of("train")[0].patient + "-002"
     touch_cohort(Path("data"), ["newcomer", new_visit])
     after = plan(seed=1)
-    assert after.splits == {**before.splits, "newcomer": "test", new_visit: "train"}
+    assert after.groups == {**before.groups, "newcomer": "test", new_visit: "train"}
     assert sum(after.batches[name] != before.batches.get(name) for name in after.batches) == 2
 
 
@@ -53,7 +53,7 @@ def test_the_authors_split_and_folds():
     folds = [index // 2 % 5 for index in range(20)]
     study = plan(split=write("s.csv", "split", SPLITS[:-2]), folds=write("f.csv", "fold", folds))
     assert study.cases[2].patient == "00001"
-    assert list(study.splits.values()) == SPLITS[:-2]
+    assert list(study.groups.values()) == SPLITS[:-2]
     assert list(study.folds.values()) == folds
     assert study.left_out == NAMES[-2:]
 
@@ -91,6 +91,68 @@ def test_bad_folds(folds, message):
 def test_bad_splits(splits, message):
     with pytest.raises(InputError, match=message):
         plan(split=write("s.csv", "split", splits))
+
+
+def test_an_external_cohort_is_held_out_and_leaves_the_split_alone():
+    touch_cohort(Path("other"), ["x", "y"])
+    before, after = plan(), plan(external={"st-marys": "other"})
+    assert after.groups == before.groups | {"x": "st-marys", "y": "st-marys"}
+    assert all(after.batches[b] == cases for b, cases in before.batches.items())
+    assert after.case_rows()[-1] == {
+        "case": "y",
+        "patient": "y",
+        "cohort": "st-marys",
+        "split": "external",
+        "fold": "",
+    }
+    after.save_split()
+    assert plan().groups == before.groups
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [(NAMES[0], "cohort other: the study already has"), ("BraTS-GLI-00000-002", "in two splits")],
+)
+@pytest.mark.parametrize("split", [None, "s.csv"])
+def test_an_external_cohort_shares_no_patient_with_the_study(name, message, split):
+    write("s.csv", "split", SPLITS)
+    touch_cohort(Path("other"), [name])
+    with pytest.raises(InputError, match=message):
+        plan(external={"other": "other"}, split=split)
+
+
+def plan_with_images(names, trained_on="none-of-these"):
+    Path("made").mkdir()
+    for name in names:
+        Path("made", name).touch()
+    synthesisers = {"mine": {"images": "made", "trained_on": trained_on}}
+    return plan(split=write("s.csv", "split", SPLITS), synthesisers=synthesisers)
+
+
+HELD_OUT = [f"{name}.nii.gz" for name in NAMES[24:]]
+
+
+def test_images_made_elsewhere_are_found_for_held_out_cases():
+    study = plan_with_images(
+        [f"{NAMES[24]}-t1c.nii", *HELD_OUT[1:]], write("t.csv", "split", SPLITS)
+    )
+    assert study.methods()[:3] == ["guide", "guide-fast", "mine"]
+    assert study.cases[24].files["synthetic/mine"] == Path(f"made/{NAMES[24]}-t1c.nii")
+
+
+@pytest.mark.parametrize(
+    ("names", "their_splits", "message"),
+    [
+        (HELD_OUT[1:], SPLITS, f"has no image of case {NAMES[24]}"),
+        ([*HELD_OUT, f"{NAMES[24]}.nii"], SPLITS, "are of one case; keep one"),
+        # Their file lists only the patient's other visit.
+        (HELD_OUT, ["val"] * 25, f"it learned from the patient of case {NAMES[25]}"),
+        (HELD_OUT, ["training"] * 25, "'training', not train"),
+    ],
+)
+def test_bad_images_made_elsewhere(names, their_splits, message):
+    with pytest.raises(InputError, match=f"synthesiser mine: .*{message}"):
+        plan_with_images(names, write("t.csv", "split", their_splits))
 
 
 def test_results_of_a_case_that_left_the_test_split_are_removed():

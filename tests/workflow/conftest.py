@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support import write_case
 
+from virtual_contrast.data.phantoms import make_phantom
 from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.study.configuration import WORKFLOW
 
@@ -101,13 +102,17 @@ class Project:
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
 
+    def table(self, name, **wanted):
+        rows = [row.cells for row in read_sheet(self.results / name, [], may_be_empty=True)]
+        return [row for row in rows if wanted.items() <= row.items()]
+
     def tables(self):
         """Every table, timings aside."""
         return {
             path.name: [
-                {column: cell for column, cell in row.cells.items() if column != "seconds"}
-                for row in read_sheet(path, [])
-                if row["metric"] != "seconds"
+                {column: cell for column, cell in row.items() if column != "seconds"}
+                for row in self.table(path)
+                if row.get("metric") != "seconds"
             ]
             for path in self.results.glob("tables/*.csv")
         }
@@ -144,6 +149,24 @@ def with_cases(project):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     project = with_cases(Project(tmp_path_factory.mktemp("micro study")))
+    project.output = project.study()
+    return project
+
+
+@pytest.fixture(scope="session")
+def extended(finished, tmp_path_factory):
+    """The micro-study with all that a study can add. `mine` is `guide`, as if made elsewhere."""
+    project = Project(shutil.copytree(finished.folder, tmp_path_factory.mktemp("more") / "copy"))
+    shutil.copytree(project.results / "images/guide", project.folder / "my images")
+    for index in range(6):
+        write_case(project.folder / "other", f"faint-{index}", make_phantom(index, visibility=0.1))
+    project.configure(
+        methods=["guide", "guide-no-prior", "painted", "yoda", "nnunet-l1"],
+        synthesisers={"mine": {"images": "my images", "trained_on": "split.csv"}},
+        external={"faint": {"data": "other", "methods": ["guide"]}},
+        recalibration={"patients": 4},
+        second_reader=True,
+    )
     project.output = project.study()
     return project
 

@@ -17,10 +17,8 @@ def trainings(jobs):
 
 def of_method(method):
     """The jobs from a method's image to the report."""
-    by_batch = {
-        f"{stage}-{method}-test-0" for stage in ("fuse", "export", "reader", "metrics", "curves")
-    }
-    return {*by_batch, f"calibrate-{method}", f"maps-{method}", "tables", "report"}
+    by_batch = {f"{stage}-{method}-test-0" for stage in ("fuse", "export", "reader", "measure")}
+    return {*by_batch, f"calibrate-{method}", f"maps-{method}-test", "tables", "report"}
 
 
 def test_no_synthesiser_or_score_reads_a_held_out_t1c_or_label(finished, copy):
@@ -28,21 +26,21 @@ def test_no_synthesiser_or_score_reads_a_held_out_t1c_or_label(finished, copy):
         if row["split"] == "test" and row["case"] != "turned":
             phantom = make_phantom(row.line)
             write_case(copy.data, row["case"], {name: phantom[name] for name in ("t1c", "seg")})
-    after_targets = {"copy", "export", "reader", "metrics", "curves", "calibrate", "maps"}
+    after_targets = {"copy", "export", "reader", "measure", "calibrate", "maps"}
     planned = copy.planned()
     assert stages(planned) == {"targets", *after_targets, "tables", "report"}
     assert not planned.keys() & {"export-guide-test-0", "reader-guide-test-0"}
 
     # Nor behind the workflow's back: made again without any targets, the results are the same.
     work = copy.results / "work"
-    for stage in ("inputs", "targets", "prior", "prior-fast", "score", "members/*", "images/*"):
+    for stage in ("inputs", "targets", "prior*", "score*", "members/*", "images/*"):
         for folder in work.glob(f"{stage}/test-0"):
             shutil.rmtree(folder)
-    wanted = ["images/guide", "images/guide-fast", "score"]
+    wanted = ["images/guide", "images/guide-fast", "score", "scores"]
     copy.study(*(f"results/micro/work/{stage}/test-0" for stage in wanted))
     assert not (work / "targets" / "test-0").exists()
     files = [file for stage in wanted for file in work.glob(f"{stage}/test-0/*/*.npy")]
-    assert len(files) == 15
+    assert len(files) == 25
     for file in files:
         assert file.read_bytes() == (finished.folder / file.relative_to(copy.folder)).read_bytes()
 
@@ -65,11 +63,12 @@ def test_touching_and_moving_the_data_reruns_nothing(copy):
     assert not copy.planned()
 
 
-def test_alpha_reruns_no_network(copy):
-    copy.configure(guard={"alpha": 0.3, "beta": 0.6})
+@pytest.mark.parametrize("change", [{"alpha": 0.3}, {"score": "avg"}])
+def test_guards_settings_rerun_no_network(copy, change):
+    copy.configure(guard=copy.settings["guard"] | change)
     planned = copy.planned()
     assert stages(planned) == {"calibrate", "maps", "tables", "report"}
-    assert "'alpha': 0.3" in planned["calibrate-guide"]
+    assert str(change)[1:-1] in planned["calibrate-guide"]
 
 
 def test_the_fusions_weight_reruns_fusion_and_what_follows(copy):
@@ -134,6 +133,12 @@ def test_a_new_or_changed_test_case_trains_nothing(copy, case):
     assert not [job for job in planned if job.endswith(("-train-0", "-val-0"))]
 
 
+def test_one_more_cohort_trains_nothing_and_leaves_the_test_cases_alone(copy):
+    write_case(copy.folder / "other", "x")
+    copy.configure(external={"other": "other"})
+    assert {job for job in copy.planned() if "-other" not in job} == {"cases", "tables", "report"}
+
+
 def test_deleted_results_come_back_without_a_network(finished, copy):
     names = [
         "guard/guide/maps/turned.nii.gz",
@@ -142,6 +147,7 @@ def test_deleted_results_come_back_without_a_network(finished, copy):
         "models/prior/plans.json",
         "models/thresholds/no-image.json",
         "tables/summary.csv",
+        "figures/burden.pdf",
     ]
     for name in names:
         (copy.results / name).unlink()

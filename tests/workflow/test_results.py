@@ -5,18 +5,14 @@ import numpy as np
 import pytest
 from support import voxels_of
 
-from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.data.store import Store
 from virtual_contrast.guard.calibration import Cohort
-from virtual_contrast.guard.curves import GRID, Curves
+from virtual_contrast.guard.curves import GRID
+from virtual_contrast.guard.held_out import load_curves
 from virtual_contrast.learning.nnunet.prediction import Predictor
 from virtual_contrast.study.settings import Guard
 
 METHODS = ["guide", "guide-fast", "null-image", "acquired", "no-image"]
-
-
-def table(project, name):
-    return [row.cells for row in read_sheet(project.results / name, [])]
 
 
 def scan(project, case, suffix):
@@ -58,7 +54,7 @@ def test_a_turned_scan_comes_back_unflipped(finished):
 
 
 def test_the_table_of_cases_agrees_with_the_files(finished):
-    rows = table(finished, "tables/cases.csv")
+    rows = finished.table("tables/cases.csv")
     assert [row["method"] for row in rows[::5]] == METHODS
     for row in rows:
         case, method = row["case"], row["method"]
@@ -82,15 +78,15 @@ def test_the_table_of_cases_agrees_with_the_files(finished):
 
 
 def test_the_summary_counts_cases_for_images_and_patients_for_guard(finished):
-    summary = {(r["method"], r["metric"]): r for r in table(finished, "tables/summary.csv")}
-    guide = [row for row in table(finished, "tables/cases.csv") if row["method"] == "guide"]
+    summary = {(r["method"], r["metric"]): r for r in finished.table("tables/summary.csv")}
+    guide = [row for row in finished.table("tables/cases.csv") if row["method"] == "guide"]
     once = [row for row in guide if row["case"] != "BraTS-GLI-00002-001"]
     for metric, rows in (("psnr", guide), ("review_burden_ml", once)):
         mean = np.mean([float(row[metric]) for row in rows])
         assert float(summary["guide", metric]["mean"]) == pytest.approx(mean)
         assert int(summary["guide", metric]["n"]) == len(rows)
     assert ("acquired", "psnr") not in summary
-    losses = table(finished, "tables/losses.csv")
+    losses = finished.table("tables/losses.csv")
     assert len(losses) == 3 * len(METHODS)
     assert all(float(row["loss"]) <= 0.4 for row in losses)
 
@@ -99,12 +95,12 @@ def test_a_patients_map_uses_thresholds_from_the_others_only(finished):
     folder = finished.results / "guard" / "no-image"
     cases = json.loads((folder / "thresholds.json").read_text())["calibration_cases"]
     assert len(cases) == 4
-    store = Store(finished.results / "work" / s / "test-0" for s in ("score", "curves/no-image"))
+    store = Store(finished.results / "work" / s / "test-0" for s in ("scores", "measures/no-image"))
     for case in cases:
-        others = [Curves(**store.arrays(other, "curves")) for other in cases if other != case]
+        others = [load_curves(store, other, "adaptive") for other in cases if other != case]
         flag_at = GRID[Cohort(others, Guard(alpha=0.4)).calibrate()[0]]
         assert flag_at > 0
-        flagged = (store.load(case, "score").voxels >= flag_at).sum()
+        flagged = (store.load(case, "adaptive").voxels >= flag_at).sum()
         assert voxels_of(folder / "maps" / f"{case}.nii.gz").sum() == flagged
 
 
@@ -116,7 +112,7 @@ def test_each_method_has_thresholds_of_its_own_models(finished):
 
 
 def test_no_training_cases_prior_comes_from_a_model_that_saw_its_patient(finished):
-    work, cases = finished.results / "work", table(finished, "cases.csv")
+    work, cases = finished.results / "work", finished.table("cases.csv")
     training = sorted((row for row in cases if row["split"] == "train"), key=lambda r: r["case"])
     patients = {f"case_{index:06}": row["patient"] for index, row in enumerate(training)}
     (splits,) = work.glob("nnunet/prior/*/splits_final.json")
@@ -136,11 +132,3 @@ def test_no_training_cases_prior_comes_from_a_model_that_saw_its_patient(finishe
             )
             differences[row["patient"] in its_patients] = np.abs(predicted - stored).mean()
         assert differences[False] < differences[True] / 10
-
-
-def test_the_report_has_every_row_and_pictures_and_keeps_names_as_text(finished):
-    page = (finished.results / "report.html").read_text()
-    assert all(f"<code>{method}</code></th>" in page for method in METHODS)
-    assert page.count("data:image/png") >= 2
-    assert "Research only" in page
-    assert "<b x>" not in page

@@ -65,14 +65,25 @@ def test_a_study_runs_once_at_a_time(unstarted):
 
 @pytest.mark.slow
 def test_the_demo(empty):
-    assert "Report: " in empty.run("demo", "--cores=2")
+    output = empty.run("demo", "--cores=2")
+    assert "Report: " in output
     assert "Nothing to be done" in empty.call(*SNAKEMAKE, "--use-conda", "--cores=2")
     split = "splits/brain-demo.csv"
     assert (empty.folder / split).read_text() == (WORKFLOW / split).read_text()
     rows = read_sheet(empty.folder / "results/brain-demo/tables/summary.csv", ["metric"])
-    mean = {(row["method"], row["metric"]): float(row["mean"]) for row in rows}
+    mean = {(r["method"], r["metric"]): float(r["mean"]) for r in rows if r["cohort"] == "test"}
     assert mean["guide", "psnr"] > mean["null-image", "psnr"] + 8
     assert mean["acquired", "dice"] > 0.8 > 0.3 > mean["null-image", "dice"]
     assert 0 < mean["guide", "miss"] <= 0.1
     assert mean["guide", "supported_ml"] > 0
-    assert mean["guide", "review_burden_ml"] < 200
+    assert mean["guide", "review_burden_ml_adaptive"] <= mean["guide", "review_burden_ml_g"] < 200
+
+    empty.results = empty.folder / "results/brain-demo"
+    assert "Shift alarm, cohort faint: recalibrate" in output
+    (faint,) = empty.table("tables/external.csv", method="guide")
+    assert faint["above_alpha"] == "True"
+    assert float(faint["local_miss"]) <= 0.1
+    unshifted, *faded = empty.table("tables/alarm_power.csv")
+    assert int(unshifted["alarms"]) <= 17
+    assert min(int(row["alarms"]) for row in faded if float(row["miss"]) >= 0.2) >= 180
+    assert len(list(empty.results.glob("figures/*.pdf"))) == 5

@@ -20,6 +20,9 @@ StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=Fa
 Slurm = Annotated[bool, typer.Option("--slurm", help="Submit the jobs to a Slurm cluster.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 DRY_RUN = re.compile(r"--dry-?run|-[pFfk]*n[a-zA-Z]*")
+STOPS_EARLY = re.compile(
+    r"preprocess|priors|models|images|guard|tables|results/.*|--(touch|until|omit|list|conda-c).*"
+)
 SAYS_WHERE = re.compile(r"--(profile|executor|jobs)|-[ej]")
 
 
@@ -62,7 +65,7 @@ def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> No
     elif not any(SAYS_WHERE.match(argument) for argument in context.args):
         snakemake.append("--cores=all")
     status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
-    if status or dry_run:
+    if status or dry_run or any(STOPS_EARLY.fullmatch(argument) for argument in context.args):
         raise typer.Exit(status)
     for name, settings in studies.items():
         _say_verdicts(Path("results", name, "tables", "shift.csv"), settings.external)

@@ -25,10 +25,11 @@ def compare(results: Mapping[str, Results], reference: str) -> Iterator[dict[str
             difference = estimate(differences[method], base.copies)
             yield _row(method, reference, metric, difference) | p_values
     # Patients share their thresholds, so burdens are not independent and get no test.
-    own = base.estimates["review_burden_ml"]
-    for method, each in others.items():
-        difference = Estimate(each.estimates["review_burden_ml"].means - own.means, own.n)
-        yield _row(method, reference, "review_burden_ml", difference)
+    for metric, own in base.estimates.items():
+        for method, each in others.items():
+            if metric.startswith("review_burden") and metric in each.estimates:
+                difference = Estimate(each.estimates[metric].means - own.means, own.n)
+                yield _row(method, reference, metric, difference)
 
 
 def paired_tests(differences: Mapping[str, Array]) -> dict[str, dict[str, float]]:

@@ -20,6 +20,7 @@ from virtual_contrast.study.settings import Score
 
 SCORE_COLOURS = dict(zip(get_args(Score), (BLUE, ORANGE, GREEN), strict=True))
 MARKERS = "osD^vPX<>ph"
+CURVE_POINTS = 25
 BURDEN = "Review burden (mL)"
 
 
@@ -75,6 +76,7 @@ def calibration_size_plot(tables: Tables, method: str) -> Figure:
         miss.set_ylim(bottom=0)
         # Too few patients flag the whole brain, which would flatten all else.
         burden.set_yscale("symlog", linthresh=1)
+        burden.set_ylim(bottom=0)
         burden.yaxis.set_major_formatter(ScalarFormatter())
         if varied == "patients":
             miss.set_title(f"At alpha {rows[0]['alpha']:g}")
@@ -115,14 +117,10 @@ def training_plot(curves: Sequence[Path]) -> Figure:
     for place, (kind, files) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(-(-len(panels) // 4), 4, place)
         for file, colour in zip(files, itertools.cycle(PALETTE)):
-            rows = read_table(file)
-            axes.plot(
-                _column(rows, "step"),
-                _column(rows, "loss"),
-                color=colour,
-                linewidth=1,
-                label=file.stem,
-            )
+            points = np.array([(row["step"], row["loss"]) for row in read_table(file)])
+            stretches = np.array_split(points, min(len(points), CURVE_POINTS))
+            steps, losses = np.transpose([stretch.mean(axis=0) for stretch in stretches])
+            axes.plot(steps, losses, color=colour, linewidth=1, label=file.stem)
         axes.set(title=kind, xlabel="Step", ylabel="Loss" if place % 4 == 1 else "")
         if len(files) > 1:
             axes.legend(fontsize=7)
@@ -136,4 +134,4 @@ def _column(rows: list[Row], name: str) -> list[float]:
 def _level(axes: Axes, value: float, label: str) -> None:
     axes.axhline(value, color=VERMILION, linestyle="--", linewidth=1)
     place = axes.get_yaxis_transform()
-    axes.text(0.99, value, label, color=VERMILION, ha="right", va="bottom", transform=place)
+    axes.text(0.08, value, label, color=VERMILION, va="bottom", transform=place)

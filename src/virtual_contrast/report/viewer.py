@@ -40,7 +40,7 @@ def _strips(case: CaseVolumes, on_miss: bool) -> dict[str, Any]:
     slices = [int(z) for z in filled if (z - first) % stride == 0]
     each = [case.panels(z) for z in slices]
     panels = {
-        name: _encode(_strip([p[name] for p in each]), "webp", quality=80) for name in each[0]
+        name: _encode(_strip([p[name] for p in each]), "webp", quality=88) for name in each[0]
     }
     overlay = _strip([case.overlay(z) for z in slices], 2 * LARGEST_SIDE, Image.Resampling.NEAREST)
     overlay.putpalette(np.round(255 * OVERLAY).astype(np.uint8).tobytes(), "RGBA")

@@ -153,7 +153,7 @@ class External(Source):
     methods: tuple[str, ...] | None = None
     # For `data: phantoms`.
     phantoms: PositiveInt = 24
-    visibility: Share = 0.5
+    visibility: Share = 0.3
 
     @model_validator(mode="before")
     @classmethod

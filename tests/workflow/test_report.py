@@ -1,0 +1,86 @@
+import io
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from support import voxels_of
+
+from virtual_contrast.files import file_hash
+
+ODD_NAME = "=Zoë's <b x>&"
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture
+def page(extended, tmp_path):
+    """The report, moved away from its study, in a browser that is offline."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    report = shutil.copy(extended.results / "report.html", tmp_path / "report.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
+            offline=True
+        )
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("requestfailed", lambda request: faults.append(request.url))
+        page.goto(report.as_uri())
+        yield page
+        assert not faults
+
+
+def picture(page, index):
+    png = page.locator(".frame").nth(index).screenshot()
+    return np.array(Image.open(io.BytesIO(png)).convert("RGB")).astype(float)
+
+
+def test_it_gives_the_tables_figures_and_provenance(extended, page):
+    text = page.text_content("body")
+    (psnr,) = extended.table("tables/summary.csv", cohort="test", method="guide", metric="psnr")
+    (shift,) = extended.table("tables/shift.csv")
+    for said in (
+        "Research only",
+        f"{float(psnr['mean']):.1f} dB",
+        f"says {shift['verdict']}",
+        "the patients that split.csv has in train and val",
+        "LPIPS is left out",
+        "What the prior adds",
+        "Under a second reader",
+        "nnunetv2 2.8.1",
+        file_hash(extended.data / "007/007-t1n.nii.gz"),
+    ):
+        assert said in text
+    assert "my scans" not in text
+    assert page.locator("table").first.locator("tbody tr").count() == 9
+    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+    pdfs = list(extended.results.glob("figures/*"))
+    assert len(pdfs) == page.locator("figure").count() == 4
+    assert all(pdf.read_bytes().startswith(b"%PDF") for pdf in pdfs)
+
+
+def test_the_viewer_steps_through_slices_and_keeps_names_as_text(page):
+    titles = page.locator("#case option").all_text_contents()
+    page.select_option("#case", next(title for title in titles if title.startswith(ODD_NAME)))
+    assert page.locator("b").count() == 0
+    before = [picture(page, index) for index in range(5)]
+    page.press("#panels", "ArrowUp")
+    assert all(np.any(picture(page, index) != old) for index, old in enumerate(before))
+    page.press("#panels", "ArrowDown")
+    page.select_option("#input", "FLAIR")
+    page.uncheck("#overlay-on")
+    changed = [bool(np.any(picture(page, index) != old)) for index, old in enumerate(before)]
+    assert changed == [True, False, False, False, True]
+
+
+def test_the_patients_left_is_on_the_side_marked_l(extended, page):
+    titles = page.locator("#case option").all_text_contents()
+    page.select_option("#case", next(title for title in titles if title.startswith("turned")))
+    enhancing = voxels_of(extended.data / "turned/turned-seg.nii.gz") == 3
+    # The first axis of RAS runs from left to right.
+    is_left = np.argwhere(enhancing)[:, 0].mean() < len(enhancing) / 2
+    real = picture(page, 2)[:-30, :, 0]
+    assert (np.argwhere(real > 200)[:, 1].mean() > real.shape[1] / 2) == is_left
+    marker = "(frame) => ['content', 'right'].map((key) => getComputedStyle(frame, '::after')[key])"
+    assert page.locator(".frame").first.evaluate(marker) == ['"L"', "0px"]
