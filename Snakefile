@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
 from virtual_contrast.cli.gpus import visible_gpus
 from virtual_contrast.cli.reruns import Reruns
-from virtual_contrast.cli.workflow import prepare_jobs, read_studies
+from virtual_contrast.cli.workflow import Studies, prepare_jobs
 
 # A user's file replaces the demo, which Snakemake would merge it into.
 if not workflow.overwrite_configfiles:
@@ -19,7 +19,9 @@ if not workflow.overwrite_configfiles:
     configfile: Path(workflow.basedir, "config", "config.yaml")
 
 
-STUDIES = read_studies(config, workflow.configfiles, on_compute_node=workflow.remote_exec)
+STUDIES = (
+    Studies.as_started() if workflow.remote_exec else Studies.plan(config, workflow.configfiles)
+)
 prepare_jobs(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 
 # On one machine, each GPU serves one job at a time, unless the user says otherwise.
@@ -55,6 +57,7 @@ RERUNS = Reruns(workflow)
 onstart:
     RERUNS.check_origins()
     STUDIES.start()
+    RERUNS.note_jobs()
 
 
 onsuccess:

@@ -4,9 +4,6 @@ dependencies:
   - python=3.11
   - numpy>=2
   - scipy>=1.13
-  - statsmodels>=0.14
   - scikit-image>=0.25
   - nibabel>=5.3
   - pydantic>=2.9
-  - jinja2>=3.1
-  - matplotlib-base>=3.9

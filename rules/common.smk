@@ -101,11 +101,15 @@ def phantom_visibility(wildcards):
     return STUDIES[wildcards.study].settings.external[cohort].visibility if cohort else 1
 
 
-# After a time limit, a training resumes. Other jobs may have to start anew, and get more time.
-INFERENCE = {
+def growing(first, most):
+    """More with each attempt, for jobs that may have to start anew."""
+    return lambda w, attempt: max(min(attempt * first(w), most(w)), first(w))
+
+
+TRAINING = {
     "mem_mb": setting("resources.memory_mb"),
     "gpu": setting("resources.gpu"),
-    "runtime": lambda w, attempt: attempt * setting("resources.minutes")(w),
+    "runtime": setting("resources.training_minutes"),
 }
-TRAINING = INFERENCE | {"runtime": setting("resources.training_minutes")}
-PLAIN = INFERENCE | {"mem_mb": 4000, "gpu": 0}
+INFERENCE = TRAINING | {"runtime": growing(setting("resources.minutes"), TRAINING["runtime"])}
+PLAIN = INFERENCE | {"mem_mb": growing(lambda w: 4000, TRAINING["mem_mb"]), "gpu": 0}

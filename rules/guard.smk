@@ -32,7 +32,7 @@ rule calibrate:
     params:
         cases=cases_of("test"),
         settings=setting("guard"),
-        members=member_weights,
+        members=lambda w: member_weights(w) or {w.method: 1},
         image=lambda w: w.method != NO_IMAGE,
     script:
         "../scripts/calibrate.py"

@@ -14,7 +14,7 @@ rule report:
     log:
         "results/{study}/logs/report.log",
     conda:
-        "../envs/core.yaml"
+        "../envs/report.yaml"
     resources:
         **PLAIN,
     params:

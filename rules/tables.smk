@@ -59,7 +59,7 @@ rule write_tables:
     log:
         "results/{study}/logs/tables.log",
     conda:
-        "../envs/core.yaml"
+        "../envs/report.yaml"
     resources:
         **PLAIN,
     params:

@@ -50,6 +50,7 @@ def test_an_image_made_elsewhere_is_rescaled_only_if_it_needs_it(
     assert np.allclose(read_synthetic(path, BRAIN, rescale).voxels, expected, atol=1e-4)
 
 
-def test_an_image_that_was_said_to_be_scaled_must_be(tmp_path):
-    with pytest.raises(InputError, match=r"spans 20\d to (699|700)"):
-        read_synthetic(write_nifti(tmp_path / "a.nii", 1000 * RAMP), BRAIN, rescale=False)
+@pytest.mark.parametrize(("factor", "rescale"), [(1000, False), (2, None)])
+def test_a_doubtful_scale_is_refused(tmp_path, factor, rescale):
+    with pytest.raises(InputError, match="not 0 to 1; set `rescale`"):
+        read_synthetic(write_nifti(tmp_path / "a.nii", factor * RAMP), BRAIN, rescale)

@@ -53,3 +53,8 @@ def test_the_order_of_patients_does_not_matter_and_equal_patients_raise_no_alarm
     old, new = (patients(np.random.default_rng(seed), 12) for seed in (0, 1))
     assert judge_cohort(old, new) == judge_cohort(old[::-1], new[::-1])
     assert judge_cohort(np.ones((12, 4)), np.ones((12, 4))).p_value == 1
+
+
+@pytest.mark.parametrize(("old", "new"), [(22, 1), (1, 30), (4, 4)])
+def test_an_alarm_that_could_not_sound_does_not_reassure(old, new):
+    assert judge_cohort(np.ones((old, 4)), np.ones((new, 4))).word == "too few patients to tell"

@@ -144,13 +144,14 @@ def test_thresholds_without_profiles_give_maps_and_no_verdict(sheet, tmp_path):
     assert "no verdict" in guard("apply", cases=sheet("x"), thresholds="t.json", out="maps")
 
 
-def test_adaptive_thresholds_are_never_applied_to_another_score(sheet, tmp_path):
+@pytest.mark.parametrize(("score", "least"), [("avg", 0.7), ("adaptive", 0.9)])
+def test_thresholds_are_never_applied_to_another_score(sheet, tmp_path, score, least):
     prior = ("prior_wt", "prior_tc", "prior_et")
     for name in prior:
         write_nifti(tmp_path / f"{name}.nii", voxels_of("score.nii"))
     columns = ("score", "reader", "mask", "seg", *prior)
-    guard("calibrate", cases=sheet("abcdefghijkl", columns), out="t.json", score="adaptive")
-    assert json.loads((tmp_path / "t.json").read_text())["lambda_hat"] > 0.9
+    guard("calibrate", cases=sheet("abcdefghijkl", columns), out="t.json", score=score)
+    assert json.loads((tmp_path / "t.json").read_text())["lambda_hat"] > least
     given = {"thresholds": "t.json", "out": "table.csv"}
     assert "Mean miss: 0.0" in guard("evaluate", cases=sheet("x", columns), **given)
     assert "prior_wt" in guard("evaluate", 1, cases=sheet("x"), **given)

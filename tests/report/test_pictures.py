@@ -26,6 +26,7 @@ def test_the_rule_for_cases():
     rows = [{"et_ml": 9 - i, "miss": 0.9 if i == 2 else 0.1} for i in range(8)]
     rows.append({"et_ml": 0, "miss": np.nan})
     assert [row["et_ml"] for row in choose_cases(rows)] == [4, 7]
+    assert [row["reason"] for row in choose_cases(rows[:1])] == ["the worst miss"]
 
 
 def test_the_viewer_opens_on_the_tumour_even_among_thinned_slices():

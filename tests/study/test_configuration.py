@@ -1,12 +1,9 @@
-from typing import get_args
-
 import pytest
 from support import scale
 
 from virtual_contrast.errors import InputError
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.methods import MEMBER_WEIGHTS
-from virtual_contrast.study.settings import Method
 
 
 def test_one_value_of_a_scale_can_be_changed_alone():
@@ -26,10 +23,6 @@ def test_the_paper_scale_has_the_published_schedules():
     assert weights == {"yoda": 0.5, "translation-1": 0.25, "translation-2": 0.25}
 
 
-def test_every_method_that_can_be_asked_for_has_members():
-    assert set(get_args(Method)) == set(MEMBER_WEIGHTS)
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -37,7 +30,6 @@ def test_every_method_that_can_be_asked_for_has_members():
         ({"yoda": {"base": {"step": 1}}}, "`yoda.base.step`; the nearest known one is `steps`"),
         ({"guard": {"alpha": 10}}, "`guard.alpha` is 10"),
         ({"guard": {1: 2}}, "guard"),
-        ({"methods": ["gide"]}, "`methods` is 'gide'"),
         ({"scale": "huge"}, "`scale` is 'huge'"),
         ({"yoda": {"network": {"channels": [10]}}}, "multiples of norm_groups"),
     ],

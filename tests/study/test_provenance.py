@@ -15,7 +15,7 @@ MODULES = {
     "script": "with open('x'):\n    from a import f\n    f()",
     "a": "import c\nfrom b import X, Y\ndef f():\n    return X + c.Z\ndef g():\n    return Y",
     "b": "BASE = 1\nX = BASE\nY = 2",
-    "c": "Z = 3",
+    "c": "Z = 3\nif Z < 0:\n    raise ValueError('why')",
 }
 
 
@@ -24,6 +24,9 @@ MODULES = {
     [
         ("b", "BASE = 1", '"""Why."""\n\nBASE = (1)  # because', False),
         ("a", "f():", 'f():\n    """Why."""', False),
+        ("a", "f():", "f():\n    log.info('Adding')", False),
+        ("c", "'why'", "'because'", False),
+        ("c", "Z < 0", "Z < 1", True),
         ("b", "Y = 2", "Y = 5\nW = 6", False),
         ("a", "X, Y", "X", False),
         ("a", "return Y", "return -Y", False),

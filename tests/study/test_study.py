@@ -155,6 +155,11 @@ def test_bad_images_made_elsewhere(names, their_splits, message):
         plan_with_images(names, write("t.csv", "split", their_splits))
 
 
+def test_the_real_t1c_is_not_taken_for_a_synthetic_one():
+    with pytest.raises(InputError, match="is the real T1c of case"):
+        plan(synthesisers={"mine": {"images": "data", "trained_on": "none-of-these"}})
+
+
 def test_results_of_a_case_that_left_the_test_split_are_removed():
     study = plan(split=write("s.csv", "split", SPLITS))
     folders = [Path("results/mine/images/guide"), Path("results/mine/guard/guide/maps")]

@@ -22,5 +22,6 @@ def test_jobs_at_one_time_get_a_gpu_each(copy, monkeypatch):
 def test_a_job_keeps_to_its_threads_while_other_cores_are_free(copy):
     copy.study("results/micro/work/members/yoda/test-0", "--force")
     log = (copy.results / "logs/yoda-test-0.log").read_text()
+    assert "Threads: 1." in log
     wall, processor = map(float, re.search(r"Took (\S+) s, (\S+) s of processor", log).groups())
     assert processor <= 1.1 * wall + 0.1

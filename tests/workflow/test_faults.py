@@ -68,6 +68,8 @@ def test_a_checkpoint_of_other_settings_or_data_is_not_resumed(copy, tmp_path, c
     target = "results/micro/work/snapshots/yoda-base"
     with stopped_at(copy, checkpoint_of("yoda-base"), tmp_path / "output", target, "--force"):
         pass
+    copy.study("models", "--touch")
+    assert exists(copy, checkpoint_of("yoda-base"))
     if change == "settings":
         copy.configure(yoda={"base": copy.settings["yoda"]["base"] | {"learning_rate": 0.001}})
     else:

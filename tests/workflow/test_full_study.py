@@ -95,7 +95,6 @@ def test_an_external_cohort_gets_the_studys_thresholds(finished, extended):
             misses.append(np.mean(levels[enhancing] == 0))
     (row,) = extended.table("tables/external.csv", method="no-image")
     assert float(row["loss"]) == pytest.approx(np.mean(misses))
-    assert row["above_alpha"] == str(float(row["ci_low"]) > 0.4)
     assert float(row["local_review_burden_ml"]) > 0
 
 

@@ -6,6 +6,8 @@ from support import write_case
 from virtual_contrast.data.phantoms import make_phantom
 from virtual_contrast.data.sheets import read_sheet
 
+EDIT = "shell('sed -i s/axis=0/axis=-4/ checkout/src/virtual_contrast/brain/fusion.py')"
+
 
 def stages(jobs):
     return {job.partition("-")[0] for job in jobs}
@@ -178,6 +180,23 @@ def test_results_without_their_records_are_neither_trusted_nor_overwritten(finis
     copy.study("--touch")
     copy.configure(fusion={"yoda_weight": 0.6})
     assert copy.planned().keys() == of_method("guide")
+
+
+def test_a_change_to_the_reports_libraries_reruns_no_network(copy):
+    copy.edit_code("envs/report.yaml", "jinja2>=3.1", "jinja2>=3.1.2")
+    assert copy.planned().keys() == {"tables", "report"}
+
+
+def test_a_rerun_that_failed_is_not_forgotten(copy):
+    copy.edit_code("brain/fusion.py", "axis=0", "axis=0, misspelt=True")
+    copy.snakemake("--keep-going", fails=True)
+    assert copy.planned().keys() == of_method("guide") | of_method("guide-fast")
+
+
+def test_a_job_whose_code_changed_during_the_run_stops(copy):
+    copy.edit_code("Snakefile", "    RERUNS.note_jobs()", f"    RERUNS.note_jobs()\n    {EDIT}")
+    output = copy.snakemake("--forcerun", "fuse", fails=True)
+    assert "code has changed since the run began" in output
 
 
 def test_a_job_that_ended_after_its_run_was_killed_is_not_trusted(copy):

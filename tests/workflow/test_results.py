@@ -106,8 +106,8 @@ def test_a_patients_map_uses_thresholds_from_the_others_only(finished):
 
 def test_each_method_has_thresholds_of_its_own_models(finished):
     files = [finished.results / "models" / "thresholds" / f"{name}.json" for name in METHODS]
-    guide, fast, _, acquired, no_image = (json.loads(file.read_text()) for file in files)
-    assert len({each["models"] for each in (guide, fast, acquired, no_image)}) == 4
+    guide, *_, no_image = stored = [json.loads(file.read_text()) for file in files]
+    assert len({each["models"] for each in stored}) == 5
     assert (guide["image"], no_image["image"]) == (True, False)
 
 

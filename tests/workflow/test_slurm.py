@@ -51,7 +51,7 @@ def test_a_study_on_slurm_gives_the_local_results(finished, unstarted, tmp_path_
         )
     assert re.search(r"GPU: [01]\.", (unstarted.results / "logs/train-yoda.log").read_text())
     local = [row for row in finished.tables()["cases.csv"] if row["method"] == "guide-fast"]
-    assert unstarted.tables()["cases.csv"][: len(local)] == local
+    assert unstarted.tables()["cases.csv"][:5] == local
 
 
 def test_a_training_that_reaches_its_time_limit_resumes(copy, tmp_path_factory):

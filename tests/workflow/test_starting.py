@@ -82,8 +82,8 @@ def test_the_demo(empty):
     assert "Shift alarm, cohort faint: recalibrate" in output
     (faint,) = empty.table("tables/external.csv", method="guide")
     assert faint["above_alpha"] == "True"
-    assert float(faint["local_miss"]) <= 0.1
+    assert float(faint["local_loss"]) <= 0.1
     unshifted, *faded = empty.table("tables/alarm_power.csv")
     assert int(unshifted["alarms"]) <= 17
-    assert min(int(row["alarms"]) for row in faded if float(row["miss"]) >= 0.2) >= 180
+    assert min(int(row["alarms"]) for row in faded if float(row["loss"]) >= 0.2) >= 180
     assert len(list(empty.results.glob("figures/*.pdf"))) == 5

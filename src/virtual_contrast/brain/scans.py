@@ -21,8 +21,9 @@ T1C_PERCENTILES = (0.5, 99.9)
 MARGIN = 5
 LARGEST_BRAIN_ML = 2600
 LEAST_OVERLAP = 0.5
-# How far a network's unclipped image may leave [0, 1] and still be taken as scaled.
-OVERSHOOT = 0.25
+# A network's unclipped image overshoots [0, 1] a little. The gap between the two ranges keeps
+# the images of one synthesiser from being read on two scales.
+SCALED_RANGE, UNSCALED_BEYOND = (-0.25, 1.25), (-0.75, 4)
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,14 @@ def read_synthetic(path: Path, brain: Image, rescale: bool | None) -> Image:
     voxels = _read_sequence(path).on(brain.grid).voxels
     _check_overlap(path, voxels, brain.voxels)
     low, high = np.percentile(voxels[brain.voxels], T1C_PERCENTILES)
-    is_scaled = low >= -OVERSHOOT and high <= 1 + OVERSHOOT
-    if rescale is False and not is_scaled:
-        raise InputError(f"{path} spans {low:.3g} to {high:.3g}, not 0 to 1; set `rescale: true`")
-    if rescale or not is_scaled:
+    is_scaled = low >= SCALED_RANGE[0] and high <= SCALED_RANGE[1]
+    is_unscaled = low < UNSCALED_BEYOND[0] or high > UNSCALED_BEYOND[1]
+    spans = f"{path} spans {low:.3g} to {high:.3g}, not 0 to 1"
+    if rescale is None and not (is_scaled or is_unscaled):
+        raise InputError(f"{spans}; set `rescale` to true, or to false to clip it")
+    if rescale is False and is_unscaled:
+        raise InputError(f"{spans}; set `rescale` to true")
+    if rescale or is_unscaled:
         voxels = _scale(path, voxels, brain.voxels, T1C_PERCENTILES)
     return brain.with_voxels(voxels.clip(0, 1) * brain.voxels)
 

@@ -1,7 +1,6 @@
 """Conda for machines that have none, or one too old for Snakemake."""
 
 import asyncio
-import functools
 import os
 import re
 import shutil
@@ -12,6 +11,8 @@ from typing import Any
 
 import rattler
 from filelock import FileLock
+
+from virtual_contrast.hashing import text_hash
 
 CACHE = Path.home() / ".cache" / "virtual-contrast"
 OLDEST_CONDA = "24.7.1"
@@ -37,15 +38,15 @@ def activate_once() -> None:
     """Have conda work out each activation once a run. Snakemake asks it twice a job, for 2 s."""
     from snakemake.deployment.conda import Conda
 
-    @functools.cache
-    def activation(conda: str, environment: str) -> str:
-        command = [conda, "shell.posix", "activate", environment]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
     def shellcmd(self: Any, env_address: str, cmd: str) -> str:
-        return f"{activation(os.path.join(self.bin_path(), 'conda'), env_address)}\n{cmd}"
+        # In a variable, since Snakemake prints the whole command of a job that fails.
+        variable = f"ACTIVATE_{text_hash(env_address)[:12]}"
+        if variable not in os.environ:
+            ask = [os.path.join(self.bin_path(), "conda"), "shell.posix", "activate", env_address]
+            os.environ[variable] = subprocess.check_output(ask, text=True)
+        return f'eval "${variable}"; {cmd}'
 
-    Conda.shellcmd = shellcmd  # type: ignore[method-assign]
+    Conda.shellcmd = shellcmd
 
 
 def _has_recent_conda() -> bool:

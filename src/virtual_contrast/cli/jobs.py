@@ -1,7 +1,7 @@
 """Running one library function as a Snakemake job, so that killing it loses nothing."""
 
-import fcntl
 import inspect
+import json
 import logging
 import os
 import platform
@@ -19,16 +19,19 @@ from typing import Any
 from pydantic import validate_call
 
 from virtual_contrast import __version__
+from virtual_contrast.cli.attempts import alone_in, attempts_folder, keep_finished_cases
 from virtual_contrast.cli.gpus import claim_gpu
-from virtual_contrast.data.store import TIME, Store
+from virtual_contrast.data.store import Store
 from virtual_contrast.errors import InputError
 from virtual_contrast.files import remove_partial, write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
+from virtual_contrast.study.code import code_hashes
 from virtual_contrast.study.paths import unfinished_folder, versions_folder
 
 Step = Callable[..., None]
 
+PLANNED_CODE = "VIRTUAL_CONTRAST_PLANNED_CODE"
 LIBRARIES = {"skimage": "scikit-image"} | {
     name: name
     for name in ("lpips", "monai", "nibabel", "nnunetv2", "numpy", "scipy", "statsmodels", "torch")
@@ -45,13 +48,14 @@ def job(snakemake: Any) -> Iterator[Callable[[Step], None]]:
     _start_log(log_file)
     folder = unfinished_folder(log_file)
     try:
-        with _alone_in(folder), claim_gpu() if snakemake.resources.gpu else nullcontext("") as gpu:
+        with alone_in(folder), claim_gpu() if snakemake.resources.gpu else nullcontext("") as gpu:
             os.environ["CUDA_VISIBLE_DEVICES"] = gpu
             # Snakemake sets OpenMP's and BLAS's threads.
             for variable in ("BLOSC_NTHREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"):
                 os.environ[variable] = str(snakemake.threads)
-            log.debug("Threads: %d. GPU: %s.", snakemake.threads, gpu or "none")
-            yield partial(_run, snakemake, _attempts_folder(folder, snakemake))
+            log.debug("GPU: %s.", gpu or "none")
+            _check_code_is_as_planned()
+            yield partial(_run, snakemake, attempts_folder(folder, snakemake))
     except (InputError, OSError) as error:
         log.debug("Stopped at:", exc_info=True)
         log.error("Error: %s", error)
@@ -76,7 +80,7 @@ def _run(snakemake: Any, attempts: Path, step: Step) -> None:
         arguments["scratch"] = attempts / "scratch"
     if out := arguments.get("out"):
         arguments["out"] = attempts / "out"
-        if done := _keep_finished_cases(arguments["out"]):
+        if done := keep_finished_cases(arguments["out"]):
             log.info("Resuming after %d cases", len(done))
             arguments["store"] = Store(map(Path, arguments["store"]), without=done)
 
@@ -119,38 +123,8 @@ def _start_log(path: Path) -> None:
     logging.raiseExceptions = False
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Wait for the same job of an earlier run, which can outlive its Snakemake."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "started").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            log.info("Waiting for the same job of an earlier run, which is still running")
-            fcntl.flock(file, fcntl.LOCK_EX)
-        (folder / "started").touch()
-        yield
-
-
-def _attempts_folder(parent: Path, snakemake: Any) -> Path:
-    """What attempts share, as long as their settings, code and inputs are the same."""
-    made = [(path, Path(path).stat().st_mtime_ns) for path in snakemake.input]
-    own = parent / text_hash(list(snakemake.params), made)[:16]
-    for other in parent.glob("*/"):
-        if other != own:
-            shutil.rmtree(other)
-    for leftover in own.glob("**/.partial-*"):
-        leftover.unlink()
-    return own
-
-
-def _keep_finished_cases(out: Path) -> list[str]:
-    """Empty a folder of all but the cases that `Store.timed` has marked as done."""
-    out.mkdir(parents=True, exist_ok=True)
-    earlier = Store([out])
-    done = [case for case in earlier.cases if earlier.has(case, TIME)]
-    for entry in out.iterdir():
-        if entry.name not in done:
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-    return done
+def _check_code_is_as_planned() -> None:
+    """Otherwise the result would go on record under code that did not make it."""
+    script = Path(sys.modules["__main__"].__file__ or "")
+    if text_hash(code_hashes(script)) != json.loads(os.environ[PLANNED_CODE])[script.name]:
+        raise InputError("this job's code has changed since the run began; start the run again")

@@ -89,7 +89,7 @@ def check(config: StudyFile) -> None:
     from virtual_contrast.study.configuration import read_yaml
 
     with talking_to_user():
-        studies = Studies(read_yaml(config))
+        studies = Studies.plan(read_yaml(config))
     studies.check()
     for name, planned in studies.items():
         groups = [*SPLITS, *planned.settings.external]

@@ -1,9 +1,10 @@
 """What the Snakefile does before any job: plan the studies, and check their images."""
 
-import json
 import os
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
 
@@ -12,6 +13,7 @@ from virtual_contrast.cli.conda import activate_once, provide_conda
 from virtual_contrast.cli.console import talking_to_user
 from virtual_contrast.data.cases import Case
 from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.files import atomic
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
 from virtual_contrast.study.code import SOURCE
@@ -21,24 +23,37 @@ from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.study import Study, plan_study
 
 CHECKING_THREADS = 4
-SUBMITTED = "VIRTUAL_CONTRAST_SUBMITTED"
+PLAN = "VIRTUAL_CONTRAST_PLAN"
 
 
 class Studies(dict[str, Study]):
     """The studies of a run by name, and the content of their files."""
 
-    def __init__(self, config: object, files: Iterable[Path] = ()) -> None:
+    def __init__(self) -> None:
         self._content: dict[Path, str] = {}
         self._locks: list[FileLock] = []
+
+    @classmethod
+    def plan(cls, config: object, files: Iterable[Path] = ()) -> Self:
+        studies = cls()
         with talking_to_user():
             for file in files:
                 read_yaml(Path(file))
             problems = Problems()
             for name, settings in parse_studies(config).items():
                 with problems.about(f"study {name}"):
-                    self[name] = plan_study(name, settings)
-                    self._content |= _hash_files(self[name])
+                    studies[name] = plan_study(name, settings)
+                    studies._content |= _hash_files(studies[name])
             problems.raise_any()
+        return studies
+
+    @classmethod
+    def as_started(cls) -> Self:
+        """For a cluster job: the run's own plan, whatever has happened to the files since."""
+        studies = cls()
+        planned, studies._content = pickle.loads(Path(os.environ[PLAN]).read_bytes())
+        studies.update(planned)
+        return studies
 
     def content(self, cases: Sequence[Case], images: Sequence[str]) -> str:
         """One hash for these images of these cases. Phantoms have none: a rule makes them."""
@@ -73,6 +88,15 @@ class Studies(dict[str, Study]):
         for study in self.values():
             study.save_split()
             study.remove_former_cases()
+            if former := study.former_methods():
+                log.warning(
+                    "Study %s no longer keeps the images, maps and thresholds of %s up to date.",
+                    study.name,
+                    ", ".join(former),
+                )
+        os.environ[PLAN] = str(CACHE / f"{min(self)}.plan")
+        with atomic(Path(os.environ[PLAN])) as partial:
+            partial.write_bytes(pickle.dumps((dict(self), self._content)))
 
     def _lock(self) -> None:
         """Unlike Snakemake's lock, this one does not outlive a run that is killed."""
@@ -83,15 +107,6 @@ class Studies(dict[str, Study]):
                     self._locks[-1].acquire(blocking=False)
                 except Timeout:
                     raise InputError(f"study {name} is already running in this folder") from None
-
-
-def read_studies(config: object, files: Iterable[Path], on_compute_node: bool) -> Studies:
-    """A cluster job gets the settings as they were submitted, whatever the file says by then."""
-    if on_compute_node and SUBMITTED in os.environ:
-        return Studies(json.loads(os.environ[SUBMITTED]))
-    studies = Studies(config, files)
-    os.environ[SUBMITTED] = json.dumps(config)
-    return studies
 
 
 def _hash_files(study: Study) -> Mapping[Path, str]:

@@ -35,5 +35,5 @@ def write_alarm_power(fading: Path, settings: Guard, seed: int, table: Path) -> 
         ]
         drawn = outcomes(cohort, calibrating.astype(int), curves[visibility], ~calibrating)
         counts = {"patients": size, "draws": DRAWS, "alarms": int(np.sum(alarms))}
-        rows.append({"visibility": visibility, **counts, "miss": spread(drawn)["miss"]})
+        rows.append({"visibility": visibility, **counts, "loss": spread(drawn)["loss"]})
     write_sheet(table, rows)

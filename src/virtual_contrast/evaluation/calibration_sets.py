@@ -20,22 +20,22 @@ DRAWS = 500
 
 def loss_row(results: Results, variant: Variant) -> Row:
     """Guard's figures if this loss were the one that alpha bounds."""
-    row: Row = {"variant": variant}
-    for score, held_out in results.by_score.items():
-        curves, cohort = held_out.patients_curves, _with(held_out, variant=variant)
-        flags, _ = cohort.leave_one_out()
-        each = [case.figures(flag, 0) for case, flag in zip(curves, flags, strict=True)]
-        burden = float(np.mean([figures["review_burden_ml"] for figures in each]))
-        if held_out is results.guard:
-            losses = cohort.losses[np.arange(len(curves)), flags][cohort.counts]
-            own = {
-                "lambda_hat": float(GRID[cohort.calibrate()[0]]),
-                "loss": float(losses.mean()) if losses.size else np.nan,
-                "review_burden_ml": burden,
-                "n": losses.size,
-            }
-        row[f"review_burden_ml_{score}"] = burden
-    return {"variant": variant, **own, **row}
+    by_score = {score: _left_out(each, variant) for score, each in results.by_score.items()}
+    burdens = {f"review_burden_ml_{s}": row["review_burden_ml"] for s, row in by_score.items()}
+    return {"variant": variant, **by_score[results.guard.cohort.settings.score], **burdens}
+
+
+def _left_out(held_out: HeldOut, variant: Variant) -> Row:
+    curves, cohort = held_out.patients_curves, _with(held_out, variant=variant)
+    flags, _ = cohort.leave_one_out()
+    losses = cohort.losses[np.arange(len(curves)), flags][cohort.counts]
+    each = [case.figures(flag, 0) for case, flag in zip(curves, flags, strict=True)]
+    return {
+        "lambda_hat": float(GRID[cohort.calibrate()[0]]),
+        "loss": float(losses.mean()) if losses.size else np.nan,
+        "review_burden_ml": float(np.mean([figures["review_burden_ml"] for figures in each])),
+        "n": losses.size,
+    }
 
 
 def size_rows(held_out: HeldOut, seed: int) -> Iterator[Row]:

@@ -1,16 +1,19 @@
 """One method's figures on one cohort: for each case, and as means with intervals."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import TypeVar, get_args
 
 import numpy as np
 
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
-from virtual_contrast.evaluation.intervals import estimate, guard_estimates, resample
+from virtual_contrast.evaluation.intervals import Estimate, estimate, guard_estimates, resample
 from virtual_contrast.guard.held_out import READER, SECOND_READER, HeldOut
 from virtual_contrast.study.settings import Guard, Score
+
+Value = TypeVar("Value")
 
 # The figures that tables repeat for each score, and for the second reader.
 REPEATED = ("miss", "review_burden_ml")
@@ -45,14 +48,20 @@ class Results:
         guards: dict[str, HeldOut] = {f"_{name}": each for name, each in self.by_score.items()}
         if "dice_second_reader" in self.metrics:
             guards["_second_reader"] = guard(settings.score, SECOND_READER)
-        estimates = {suffix: guard_estimates(each, self.copies) for suffix, each in guards.items()}
-        self.estimates |= estimates[f"_{settings.score}"]
-        self.estimates |= {name + s: estimates[s][name] for name in REPEATED for s in guards}
-        self.estimates = {name: value for name, value in self.estimates.items() if value.n}
+
+        def side_by_side(of: Callable[[HeldOut], dict[str, Value]]) -> dict[str, Value]:
+            each = {suffix: of(held_out) for suffix, held_out in guards.items()}
+            repeated = {name + suffix: each[suffix][name] for name in REPEATED for suffix in each}
+            return each[f"_{settings.score}"] | repeated
+
         for case, row in zip(cases, self.by_case, strict=True):
-            figures = {suffix: each.figures(case.name) for suffix, each in guards.items()}
-            row |= figures[f"_{settings.score}"]
-            row |= {name + s: figures[s][name] for name in REPEATED for s in guards}
+            row |= side_by_side(methodcaller("figures", case.name))
+        self.estimates |= side_by_side(lambda held_out: guard_estimates(held_out, self.copies))
+        adaptive, g = (self.estimates[f"review_burden_ml_{score}"] for score in ("adaptive", "g"))
+        if g.mean:
+            ratios = adaptive.means / np.where(g.means > 0, g.means, np.nan)
+            self.estimates["adaptive_burden_ratio"] = Estimate(ratios, g.n)
+        self.estimates = {name: value for name, value in self.estimates.items() if value.n}
 
     def _values(self, metric: str) -> Array:
         return np.array([row[metric] for row in self.by_case])

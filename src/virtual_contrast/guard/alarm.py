@@ -1,4 +1,4 @@
-"""The shift alarm: are new patients like the calibration patients, going by the score alone?
+"""The shift alarm: are new patients like the calibration patients, going by the score g alone?
 
 It needs no labels, and so cannot see enhancement that leaves the score as it always is.
 """
@@ -16,7 +16,7 @@ from virtual_contrast.data.sheets import read_sheet
 
 LEVEL = 0.05
 PERMUTATIONS = 1999
-# With fewer patients than this, the verdict says that only a gross shift would show.
+# With fewer patients than this, the verdict comes with a warning.
 FEW_PATIENTS = 10
 PEAK_MM3 = 500
 
@@ -56,16 +56,21 @@ def conformal_p_value(calibration: Array, case: Array) -> float:
 @dataclass(frozen=True)
 class Verdict:
     p_value: float
-    patients: int
     # The one in which the two groups differ most.
     feature: str
+    patients: int
+    calibration_patients: int
 
     @classmethod
     def read_all(cls, table: Path) -> dict[str, "Verdict"]:
         """The verdicts in a study's `shift.csv`, by cohort."""
         rows = read_sheet(table, ["cohort"], may_be_empty=True)
+        counts = ("patients", "calibration_patients")
         return {
-            r["cohort"]: cls(float(r["p_value"]), int(r["patients"]), r["feature"]) for r in rows
+            row["cohort"]: cls(
+                float(row["p_value"]), row["feature"], *(int(row[c]) for c in counts)
+            )
+            for row in rows
         }
 
     @property
@@ -74,13 +79,20 @@ class Verdict:
 
     @property
     def word(self) -> str:
-        return "recalibrate" if self.recalibrate else "like the calibration patients"
+        if self.recalibrate:
+            return "recalibrate"
+        # The chance that these very patients lead or trail in one of the features.
+        groups = math.comb(self.patients + self.calibration_patients, self.patients)
+        could_sound = 2 * len(FEATURES) <= LEVEL * min(groups, PERMUTATIONS)
+        return "like the calibration patients" if could_sound else "too few patients to tell"
 
     def __str__(self) -> str:
-        text = f"{self.word} (p = {self.p_value:.3g}, {self.patients} patients)."
+        counts = f"{self.patients} patients against {self.calibration_patients}"
+        text = f"{self.word} (p = {self.p_value:.3g}; {counts})."
         if self.recalibrate:
             return f"{text} They differ from the calibration patients in {FEATURES[self.feature]}."
-        return text + " So few would show only a gross shift." * (self.patients < FEW_PATIENTS)
+        few = min(self.patients, self.calibration_patients) < FEW_PATIENTS
+        return text + " With so few patients, most shifts go unseen." * few
 
 
 def judge_cohort(calibration: Array, cohort: Array) -> Verdict:
@@ -99,4 +111,4 @@ def judge_cohort(calibration: Array, cohort: Array) -> Verdict:
     in_cohort = np.tile(np.arange(len(pooled)) < len(cohort), (PERMUTATIONS, 1))
     by_chance = np.abs(np.random.default_rng(0).permuted(in_cohort, axis=1) @ ranks).max(axis=1)
     p_value = (1 + np.sum(by_chance >= observed.max())) / (1 + PERMUTATIONS)
-    return Verdict(float(p_value), len(cohort), list(FEATURES)[observed.argmax()])
+    return Verdict(float(p_value), list(FEATURES)[observed.argmax()], len(cohort), len(calibration))

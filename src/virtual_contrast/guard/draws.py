@@ -12,9 +12,9 @@ from virtual_contrast.guard.curves import Curves
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For each draw, the means over its judged patients. The miss is NaN if none has ET."""
+    """For each draw, the means over its judged patients. The loss is NaN if none has ET."""
 
-    miss: Array
+    loss: Array
     review_burden_ml: Array
 
 
@@ -26,9 +26,9 @@ def outcomes(cohort: Cohort, copies: Array, curves: Sequence[Curves], judged: Ar
     flags = choose_lambda(
         copies @ cohort.losses, copies @ cohort.counts.astype(int), cohort.settings.alpha
     )
-    each = [case.figures_at(flags, 0) for case in curves]
-    miss, burden = (np.transpose([f[name] for f in each]) for name in ("miss", "review_burden_ml"))
-    return Outcomes(weighted_means(miss, judged), weighted_means(burden, judged))
+    losses = [case.loss(cohort.settings.variant)[flags] for case in curves]
+    burdens = [case.figures_at(flags, 0)["review_burden_ml"] for case in curves]
+    return Outcomes(*(weighted_means(np.transpose(each), judged) for each in (losses, burdens)))
 
 
 def weighted_means(values: Array, weights: Array) -> Array:

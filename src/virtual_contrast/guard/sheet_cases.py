@@ -10,25 +10,17 @@ from virtual_contrast.data.cases import Case
 from virtual_contrast.data.images import Array, Image
 from virtual_contrast.data.labels import ENHANCING, read_labels
 from virtual_contrast.data.nifti import read_image
-from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.errors import InputError
 from virtual_contrast.guard.alarm import Profile, profile_of
 from virtual_contrast.guard.maps import Evidence
 from virtual_contrast.guard.scores import DERIVED_SCORES
-from virtual_contrast.progress import log
 from virtual_contrast.study.settings import Score
 
 PRIOR = ["prior_wt", "prior_tc", "prior_et"]
 
 
-def read_cases(sheet: Path, score: Score, image: bool, labelled: bool) -> list[Case]:
-    columns = ["score", *["reader"] * image, "mask", *["seg"] * labelled]
-    has_prior = set(PRIOR) & read_sheet(sheet, ["case", *columns])[0].cells.keys()
-    if score == "avg" and not has_prior:
-        # As with the files of the paper's authors.
-        log.warning("The sheet has no prior, so its `score` is taken to be the averaged one.")
-    elif score != "g":
-        columns += PRIOR
+def read_cases(sheet: Path, prior: bool, image: bool, labelled: bool) -> list[Case]:
+    columns = ["score", *["reader"] * image, "mask", *["seg"] * labelled, *PRIOR * prior]
     return read_case_sheet(sheet, columns)
 
 

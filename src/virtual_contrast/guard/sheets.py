@@ -33,7 +33,7 @@ def calibrate(
     enhancing_label: int | None = None,
 ) -> Thresholds:
     """Write thresholds from one case of each patient of the sheet."""
-    listed = read_cases(sheet, settings.score, image, labelled=True)
+    listed = read_cases(sheet, settings.score != "g", image, labelled=True)
     _check_not_inputs([out], sheet, listed)
     cases = one_per_patient(listed)
     curves, profiles = _for_each(cases, settings.score, partial(_curves, GRID, enhancing_label))
@@ -48,7 +48,7 @@ def apply(
 ) -> Verdict | None:
     """Write `<out>/<case>.nii.gz` on each score's grid, and each case's p-value to `shift.csv`."""
     _check_models(thresholds, models)
-    cases = read_cases(sheet, thresholds.score, thresholds.image, labelled=False)
+    cases = read_cases(sheet, thresholds.needs_prior, thresholds.image, labelled=False)
     paths = {case.name: out / f"{case.name}.nii.gz" for case in cases}
     _check_not_inputs([*paths.values(), out / "shift.csv"], sheet, cases)
     if known := thresholds.set_by(cases):
@@ -78,7 +78,7 @@ def evaluate(
 ) -> tuple[list[dict[str, float]], Verdict | None]:
     """Write a row of figures for each case, and return those of one case for each patient."""
     _check_models(thresholds, models)
-    cases = read_cases(sheet, thresholds.score, thresholds.image, labelled=True)
+    cases = read_cases(sheet, thresholds.needs_prior, thresholds.image, labelled=True)
     _check_not_inputs([out], sheet, cases)
     problems = Problems()
     for case in thresholds.set_by(cases):

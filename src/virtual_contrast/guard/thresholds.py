@@ -97,6 +97,11 @@ class Thresholds(BaseModel):
     def support_at(self) -> float:
         return math.inf if self.mu_hat is None else self.mu_hat
 
+    @property
+    def needs_prior(self) -> bool:
+        """The paper's authors keep no profiles, and their users average the score themselves."""
+        return self.score == "adaptive" or (self.score == "avg" and bool(self.calibration_profiles))
+
     def set_by(self, cases: Sequence[Case]) -> list[Case]:
         """Those of the cases whose patient helped to set these thresholds."""
         known = {*self.calibration_patients, *map(patient_of, self.calibration_cases)}
@@ -119,11 +124,12 @@ class Thresholds(BaseModel):
     def warnings(self, left_out: int = 0) -> list[str]:
         """Why the thresholds are of little use, if each calibration lacks `left_out` patients."""
         warnings = []
+        whose = " in the test patients' own maps" * left_out
         needed = patients_for_lambda(self.alpha) + left_out
         if self.n_cal_et_positive < needed:
             warnings.append(
-                f"Lambda is 0, which flags the whole mask: alpha {self.alpha:g} needs {needed} "
-                f"ET-positive patients, and there are {self.n_cal_et_positive}."
+                f"Lambda is 0{whose}, which flags the whole mask: alpha {self.alpha:g} needs "
+                f"{needed} ET-positive patients, and there are {self.n_cal_et_positive}."
             )
         elif self.lambda_hat == 0:
             warnings.append(
@@ -133,7 +139,7 @@ class Thresholds(BaseModel):
         needed = patients_for_mu(self.beta, self.delta) + left_out
         if self.image and self.n_cal < needed:
             warnings.append(
-                f"Nothing is Supported: beta {self.beta:g} and delta {self.delta:g} need "
+                f"Nothing is Supported{whose}: beta {self.beta:g} and delta {self.delta:g} need "
                 f"{needed} patients, and there are {self.n_cal}."
             )
         return warnings

@@ -65,6 +65,7 @@ def _keep_gradient_contiguous(_: nn.Module, __: object, output: Tensor) -> None:
 @functools.cache
 def find_device() -> Device:
     """A CUDA GPU if there is one. On a CPU, bfloat16 only where it is native, and so faster."""
+    log.debug("Threads: %d. CUDA: %s.", torch.get_num_threads(), torch.cuda.is_available())
     if torch.cuda.is_available():
         torch.backends.cudnn.benchmark = True
         return Device("cuda", torch.float16)

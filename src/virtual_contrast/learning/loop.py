@@ -58,7 +58,7 @@ def train(
     stretches = {end: slice(start, end) for start, end in itertools.pairwise([0, *ends])}
     steps = range(first_step, schedule.steps)
     batches = _batches(draw_batch, seed, steps, schedule.micro_batches, device)
-    log.debug("Training from step %d on %s in %s", first_step, device.name, device.precision)
+    log.debug("Training from step %d in %s", first_step, device.precision)
 
     due = time.monotonic()
     for step in progress(steps, "Training step"):

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from virtual_contrast.data.store import Store
 from virtual_contrast.files import write_text
-from virtual_contrast.guard.alarm import Verdict
+from virtual_contrast.guard.alarm import LEVEL, Verdict
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.report import plots
 from virtual_contrast.report.pictures import ERROR, KEY, CaseVolumes, cases_figure
@@ -39,6 +39,7 @@ def write_report(
     """Summarise every method, picture the first, and write each figure of `files` as a PDF."""
     results, calibrated = Tables(tables), Thresholds.read(thresholds)
     method = results.methods()[0]
+    loss_name = "miss" if calibrated.variant == "voxel" else f"{calibrated.variant} loss"
     rows = results.rows("cases", method=method)
     chosen = choose_cases([row for row in rows if row["cohort"] == "test"])
     read = partial(CaseVolumes.read, store, about["study"], method)
@@ -47,8 +48,8 @@ def write_report(
             {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen}
         ),
         "burden": lambda: plots.burden_plot(results, method),
-        "calibration-size": lambda: plots.calibration_size_plot(results, method),
-        "alarm-power": lambda: plots.alarm_power_plot(results, calibrated.alpha),
+        "calibration-size": lambda: plots.calibration_size_plot(results, method, loss_name),
+        "alarm-power": lambda: plots.alarm_power_plot(results, calibrated.alpha, loss_name),
         "training": lambda: plots.training_plot(curves),
     }
     caveat = "Generated phantoms. " * ("test" in about["phantoms"]) + "Research only."
@@ -68,6 +69,8 @@ def write_report(
         **about,
         tables=results,
         method=method,
+        loss_name=loss_name,
+        alarm_level=LEVEL,
         thresholds=calibrated,
         verdicts=Verdict.read_all(results.files["shift"]),
         chosen=chosen,
@@ -89,10 +92,10 @@ def choose_cases(rows: list[Row]) -> list[Row]:
         return [rows[0] | {"reason": "the first case", "on_miss": False}]
     typical = sorted(positive, key=lambda row: row["et_ml"])[len(positive) // 4]
     worst = max(positive, key=lambda row: row["miss"])
-    return [
-        typical | {"reason": "a typical case", "on_miss": False},
-        worst | {"reason": "the worst miss", "on_miss": True},
-    ]
+    chosen = [worst | {"reason": "the worst miss", "on_miss": True}] if worst["miss"] else []
+    if typical is not worst or not chosen:
+        chosen.insert(0, typical | {"reason": "a typical case", "on_miss": False})
+    return chosen
 
 
 def viewing_order(chosen: list[Row], rows: list[Row]) -> list[Row]:

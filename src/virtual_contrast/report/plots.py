@@ -58,14 +58,17 @@ def burden_plot(tables: Tables, method: str) -> Figure:
     return figure
 
 
-def calibration_size_plot(tables: Tables, method: str) -> Figure:
+def calibration_size_plot(tables: Tables, method: str, loss_name: str) -> Figure:
     figure = Figure(figsize=(10, 5))
     for (miss, burden), varied in zip(
         figure.subplots(2, 2, sharex="col").T, ("patients", "alpha"), strict=True
     ):
         rows = tables.rows("calibration_size", method=method, varied=varied)
         places = _column(rows, varied)
-        for axes, name, label in ((miss, "miss", "Miss"), (burden, "review_burden_ml", BURDEN)):
+        for axes, name, label in (
+            (miss, "loss", loss_name.capitalize()),
+            (burden, "review_burden_ml", BURDEN),
+        ):
             low, high = _column(rows, f"{name}_low"), _column(rows, f"{name}_high")
             axes.fill_between(
                 places, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90% of draws"
@@ -90,7 +93,7 @@ def calibration_size_plot(tables: Tables, method: str) -> Figure:
     return figure
 
 
-def alarm_power_plot(tables: Tables, alpha: float) -> Figure:
+def alarm_power_plot(tables: Tables, alpha: float, loss_name: str) -> Figure:
     rows = tables.rows("alarm_power")
     faded = [1 - row["visibility"] for row in rows]
     figure = Figure(figsize=(10, 3))
@@ -98,10 +101,10 @@ def alarm_power_plot(tables: Tables, alpha: float) -> Figure:
     power.plot(faded, [row["alarms"] / row["draws"] for row in rows], "o-", color=BLUE)
     _level(power, LEVEL, "the test's level")
     power.set(title="How often the alarm sounds", ylabel="Share of draws", ylim=(0, 1.05))
-    miss.plot(faded, _column(rows, "miss"), "o-", color=BLUE)
+    miss.plot(faded, _column(rows, "loss"), "o-", color=BLUE)
     _level(miss, alpha, "alpha")
     _level(miss, 2 * alpha, "twice alpha")
-    miss.set(title="What Guard alone truly misses", ylabel="Miss", ylim=0)
+    miss.set(title="What Guard alone truly misses", ylabel=loss_name.capitalize(), ylim=0)
     for axes in (power, miss):
         axes.set_xlabel("Share of the tumour's contrast taken from the inputs")
     return figure

@@ -1,4 +1,4 @@
-"""Hashes of the code that a step can reach, blind to comments, docstrings and formatting."""
+"""Hashes of the code that a step can reach, blind to comments, messages and formatting."""
 
 import ast
 import functools
@@ -60,7 +60,7 @@ def _statements(file: Path) -> dict[str, list[_Statement]]:
     """A file's top-level statements, under each name that they define."""
     by_name = defaultdict(list)
     for node in _one_import_each(ast.parse(file.read_bytes()).body):
-        if not _is_docstring(node):
+        if not _is_prose(node):
             statement = _Statement(_bare(node), _defined(node), frozenset(_used(file, node)))
             for name in statement.defines or ("",):
                 by_name[name].append(statement)
@@ -106,14 +106,19 @@ def _ours(module: str, name: str | None) -> Iterator[Reference]:
         yield file, name
 
 
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _is_prose(node: object) -> bool:
+    match node:
+        case ast.Expr(ast.Constant()) | ast.Expr(ast.Call(ast.Attribute(ast.Name("log")))):
+            return True
+    return False
 
 
 def _bare(node: object) -> str:
     """Unlike `ast.dump` and `ast.unparse`, this is the same in every version of Python."""
     if isinstance(node, list):
-        return f"[{','.join(_bare(item) for item in node if not _is_docstring(item))}]"
+        return f"[{','.join(_bare(item) for item in node if not _is_prose(item))}]"
+    if isinstance(node, ast.Raise):
+        return "Raise"
     if not isinstance(node, ast.AST):
         return repr(node)
     fields = [(name, value) for name, value in ast.iter_fields(node) if value not in (None, [])]

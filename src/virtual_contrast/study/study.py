@@ -98,6 +98,11 @@ class Study:
                 if path.name not in current:
                     path.unlink()
 
+    def former_methods(self) -> list[str]:
+        """Those that have results, but that the study no longer asks for."""
+        folders = Path("results", self.name).glob("guard/*/")
+        return sorted({folder.name for folder in folders}.difference(self.methods()))
+
     def case_rows(self) -> list[dict[str, object]]:
         return [
             {

@@ -30,6 +30,8 @@ def find_images(folder: Path, cases: Sequence[Case]) -> dict[str, Path]:
         match [file for ending in _ENDINGS for file in by_name[case.name + ending]]:
             case []:
                 problems.add(f"{folder} has no image of case {case.name}, as {case.name}.nii.gz")
+            case [file] if file.resolve() == case.files["t1c"].resolve():
+                problems.add(f"{file} is the real T1c of case {case.name}, not a synthetic image")
             case [file]:
                 found[case.name] = file
             case files:

@@ -1,0 +1,13 @@
+# Apart from core, so that a change here never reruns preprocessing, and with it all training.
+name: report
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - numpy>=2
+  - scipy>=1.13
+  - nibabel>=5.3
+  - pydantic>=2.9
+  - statsmodels>=0.14
+  - jinja2>=3.1
+  - matplotlib-base>=3.9
+  - pillow>=10

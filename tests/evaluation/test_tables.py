@@ -1,0 +1,70 @@
+"""Cohorts whose ET scores 0.9, but for a share that scores 0.001, like the tissue around it."""
+
+import numpy as np
+import pytest
+
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.images import Image
+from virtual_contrast.data.sheets import read_sheet
+from virtual_contrast.data.store import Store, save, save_arrays
+from virtual_contrast.evaluation.tables import write_tables
+from virtual_contrast.guard.alarm import profile_of
+from virtual_contrast.guard.held_out import HeldOut, save_curves
+from virtual_contrast.guard.thresholds import Thresholds
+from virtual_contrast.study.settings import Guard, Recalibration
+
+TABLES = ["summary", "losses", "calibration_size", "external", "shift"]
+
+
+def cohort(folder, name, hidden_shares):
+    """Voxels of 1 mL: 100 of ET, 30 others that score 0.9, and 870 that score 0.001."""
+    cases = [Case(f"{name}{i}", f"{name}{i}", {}) for i in range(len(hidden_shares))]
+    index = np.arange(1000).reshape(10, 10, 10)
+    for case, share in zip(cases, hidden_shares, strict=True):
+        score = np.where((index >= 100 * share) & (index < 130), 0.9, 0.001)
+        adaptive = np.where(index < 115, score, 0.001)
+        volumes = {"score": score, "avg": score, "adaptive": adaptive, "labels": 3 * (index < 100)}
+        for kind, voxels in (volumes | {"scan_brain": index >= 0}).items():
+            save(folder, case.name, kind, Image(voxels, np.diag([10, 10, 10, 1])))
+        save_curves(Store([folder]), case.name, folder)
+        save_arrays(folder, case.name, "metrics", {"dice": 1 - share})
+        save_arrays(folder, case.name, "profile", profile_of(score, index >= 0, (10, 10, 10)))
+    return cases
+
+
+@pytest.mark.parametrize(("variant", "own", "there"), [("voxel", 0.02, 0.6), ("tail", 0, 1)])
+def test_by_hand(tmp_path, variant, own, there):
+    folder, settings = tmp_path / "store", Guard(variant=variant)
+    shares = {"test": [0.02] * 20, "alike": [0.02] * 14, "faint": [0.6] * 14}
+    cohorts = {name: cohort(folder, name, each) for name, each in shares.items()}
+    store, test = Store([folder]), cohorts["test"]
+    profiles = [store.arrays(case.name, "profile") for case in test]
+    thresholds = Thresholds.calibrate(
+        HeldOut(test, store, settings).cohort, test, profiles, False, None
+    )
+    thresholds.write(tmp_path / "t.json")
+    stores = {name: {"no-image": store} for name in cohorts}
+    files = [tmp_path / f"{name}.csv" for name in TABLES]
+    local = Recalibration(patients=10, draws=5)
+    write_tables(cohorts, stores, settings, local, 0, tmp_path / "t.json", files)
+
+    def cells(table, columns, **wanted):
+        (row,) = (
+            r
+            for r in read_sheet(tmp_path / f"{table}.csv", [])
+            if wanted.items() <= r.cells.items()
+        )
+        return [row[column] for column in columns.split()]
+
+    assert cells("summary", "mean", cohort="test", metric="adaptive_burden_ratio") == ["0.5"]
+    burdens = "review_burden_ml review_burden_ml_adaptive"
+    assert cells("losses", f"loss {burdens}", variant=variant) == [str(own), "30", "15"]
+    # Ten patients can bound only a loss of 0.01, so for the miss they flag everything.
+    few = ["0", "900" if variant == "voxel" else "30"]
+    assert cells("calibration_size", "loss review_burden_ml", patients="10") == few
+    assert cells("calibration_size", "loss review_burden_ml", patients="200") == [str(own), "30"]
+    columns = "loss above_alpha local_loss local_review_burden_ml"
+    assert cells("external", columns, cohort="alike") == [str(own), "False", *few]
+    assert cells("external", columns, cohort="faint") == [str(there), "True", "0", "900"]
+    assert cells("shift", "verdict", cohort="alike") == ["like the calibration patients"]
+    assert cells("shift", "verdict", cohort="faint") == ["recalibrate"]
