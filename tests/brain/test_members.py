@@ -18,7 +18,7 @@ from virtual_contrast.brain.yoda.prediction import YodaSynthesiser
 from virtual_contrast.brain.yoda.slabs import View, brain_box
 from virtual_contrast.brain.yoda.training import SlabTask, train_yoda
 from virtual_contrast.data.images import Image
-from virtual_contrast.data.store import Store, save
+from virtual_contrast.data.store import TIME, TOTAL_TIME, Store, save, save_arrays
 from virtual_contrast.learning.snapshots import snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint
 
@@ -175,5 +175,8 @@ def test_the_snapshot_with_the_best_validation_psnr_is_kept(tmp_path, phantom_st
 def test_fusion_by_hand(tmp_path):
     for name, value in (("a", 1.0), ("b", 0.5), ("c", 0.0)):
         save(tmp_path / name, "case", "image", Image(np.full((1, 1, 1), value), np.eye(4)))
-    fuse([Store([tmp_path / name]) for name in "abc"], [0.5, 0.25, 0.25], tmp_path / "out")
+        save_arrays(tmp_path / name, "case", TIME, {"seconds": 2})
+    members = [Store([tmp_path / name]) for name in "abc"]
+    fuse(members, [0.5, 0.25, 0.25], priors=members[:1], out=tmp_path / "out")
+    assert Store([tmp_path / "out"]).arrays("case", TOTAL_TIME) == {"seconds": 8}
     assert Store([tmp_path / "out"]).load("case", "image").voxels.item() == 0.625

@@ -26,7 +26,7 @@ def test_every_method_has_its_images_maps_and_rows(extended):
 
 
 def test_the_ablation_differs_from_guide_in_its_inputs_alone(extended):
-    for member, first_layer in [("yoda{}", "conv_in"), ("translation{}-1", "stages.0.blocks.0")]:
+    for member, first_layer in [("yoda{}", "conv_in"), ("translation{}-1", "encoder.stem")]:
         with_prior, without = (
             load_checkpoint(extended.results / f"models/{member.format(variant)}.pt")["weights"]
             for variant in ("", "-no-prior")

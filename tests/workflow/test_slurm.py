@@ -16,7 +16,6 @@ pytestmark = [
 ]
 # Without accounting, sacct hangs.
 OPTIONS = [
-    "--slurm",
     "--slurm-status-command=squeue",
     "--slurm-no-account",
     "--slurm-init-seconds-before-status-checks=1",
@@ -26,19 +25,19 @@ NETWORK_RULE = re.compile(r"rule_(train|fine_tune|select|predict)_")
 
 
 def submit(project, folder, *targets):
-    """The output of an offline run on Slurm, and what Slurm says of each job."""
-    script = Path(__file__).with_name("with_slurm.sh")
-    output = project.call(
-        script, folder, WORKFLOW / "run", "study", "study.yaml", *targets, *OPTIONS
-    )
+    """Run offline on Slurm, and return what Slurm says of each job."""
+    files = [f"--snakefile={project.checkout}/Snakefile", "--configfile=study.yaml"]
+    profile = f"--profile={project.checkout}/profiles/slurm"
+    snakemake = [WORKFLOW / ".venv/bin/snakemake", *targets, *files, profile, *OPTIONS]
+    project.call(Path(__file__).with_name("with_slurm.sh"), folder, *snakemake)
     lines = (folder / "jobs").read_text().splitlines()
-    return output, [dict(re.findall(r"(\w+)=(\S*)", line)) for line in lines]
+    return [dict(re.findall(r"(\w+)=(\S*)", line)) for line in lines]
 
 
 def test_a_study_on_slurm_gives_the_local_results(finished, unstarted, tmp_path_factory):
     unstarted.configure(methods=["guide-fast"], resources={"training_minutes": 20})
     unstarted.study("--conda-create-envs-only")
-    _, jobs = submit(unstarted, tmp_path_factory.mktemp("slurm"))
+    jobs = submit(unstarted, tmp_path_factory.mktemp("slurm"))
 
     assert len(jobs) > 30
     for job in jobs:
@@ -56,12 +55,13 @@ def test_a_study_on_slurm_gives_the_local_results(finished, unstarted, tmp_path_
 
 def test_a_training_that_reaches_its_time_limit_resumes(copy, tmp_path_factory):
     # Slurm's shortest limit is a minute, which it checks every 30 seconds.
-    copy.configure(yoda={"base": {"steps": 1200}}, resources={"training_minutes": 1})
+    copy.configure(resources={"training_minutes": 1})
+    copy.edit_code("learning/loop.py", "done = step + 1", "done = step + 1; time.sleep(4)")
     target = "results/micro/work/snapshots/yoda-base"
-    _, jobs = submit(copy, tmp_path_factory.mktemp("slurm"), target)
+    jobs = submit(copy, tmp_path_factory.mktemp("slurm"), target)
 
     states = [job["JobState"] for job in sorted(jobs, key=lambda job: int(job["JobId"]))]
     assert (set(states[:-1]), states[-1]) == ({"TIMEOUT"}, "COMPLETED")
     log = (copy.results / "logs/train-yoda-base.log").read_text()
     assert int(re.search(r"Resuming from step (\d+)", log)[1]) > 1
-    assert (copy.folder / target / "step-0001200.pt").exists()
+    assert (copy.folder / target / "step-0000024.pt").exists()

@@ -45,7 +45,7 @@ def size_rows(held_out: HeldOut, seed: int) -> Iterator[Row]:
     judged on all of it.
     """
     count, own_alpha = len(held_out.patients), held_out.cohort.settings.alpha
-    plans = [("patients", size, own_alpha) for size in sorted({*SIZES, count})]
+    plans = [("patients", size, own_alpha) for size in SIZES]
     plans += [("alpha", count, alpha) for alpha in sorted({*ALPHAS, own_alpha})]
     for varied, size, alpha in plans:
         copies = np.random.default_rng(seed).multinomial(size, np.full(count, 1 / count), DRAWS)

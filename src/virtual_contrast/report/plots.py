@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator, ScalarFormatter
+from matplotlib.ticker import NullLocator, ScalarFormatter, SymmetricalLogLocator
 
 from virtual_contrast.guard.alarm import LEVEL
 from virtual_contrast.report.style import BLUE, GREEN, GREY, ORANGE, PALETTE, VERMILION
@@ -79,7 +79,8 @@ def calibration_size_plot(tables: Tables, method: str, loss_name: str) -> Figure
         miss.set_ylim(bottom=0)
         # Too few patients flag the whole brain, which would flatten all else.
         burden.set_yscale("symlog", linthresh=1)
-        burden.set_ylim(bottom=0)
+        burden.set_ylim(bottom=0.8 * min(low))
+        burden.yaxis.set_major_locator(SymmetricalLogLocator(subs=(1, 3), linthresh=1, base=10))
         burden.yaxis.set_major_formatter(ScalarFormatter())
         if varied == "patients":
             miss.set_title(f"At alpha {rows[0]['alpha']:g}")
