@@ -6,6 +6,7 @@ studies:
     scale: tiny
     methods: [guide, guide-fast, guide-no-prior, painted, yoda, nnunet-l1]
     second_reader: true
+    translation: {runs: 1}
     external:
       # New phantoms, whose tumours the inputs barely show.
-      faint: {data: phantoms, visibility: 0.3, methods: [guide]}
+      faint: {data: phantoms, phantoms: 16, visibility: 0.3, methods: [guide]}

@@ -6,6 +6,7 @@ from scipy import stats
 from support import voxels_of
 
 from virtual_contrast.data.store import Store
+from virtual_contrast.guard.held_out import load_curves
 from virtual_contrast.learning.weights import load_checkpoint
 
 OURS = ["guide", "guide-no-prior", "painted", "yoda", "nnunet-l1"]
@@ -80,6 +81,13 @@ def test_the_three_scores_stand_side_by_side(extended):
     ]
     assert len({each.sum() for each in burdens}) == 3
     assert np.array_equal(*burdens[2:])
+
+
+def test_what_is_supported_does_not_depend_on_the_adaptive_score(extended):
+    store = Store([extended.results / "work/measures/acquired/test-0"])
+    g, avg, adaptive = (load_curves(store, "NA", s).supported for s in ("g", "avg", "adaptive"))
+    assert np.array_equal(adaptive, g)
+    assert not np.array_equal(avg, g)
 
 
 def test_an_external_cohort_gets_the_studys_thresholds(finished, extended):

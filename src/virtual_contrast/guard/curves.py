@@ -86,8 +86,8 @@ def measure_curves(evidence: Evidence, enhancing: Array, thresholds: Array = GRI
         missed=len(unshown) - reaching(unshown),
         missed_lesions=len(lesions) - reaching(lesions),
         marked=shown.sum() + reaching(score[mask & ~shown]),
-        supported=reaching(score[shown]),
-        falsely_supported=reaching(score[shown & far_from(enhancing, evidence.spacing)]),
+        supported=reaching(evidence.support[shown]),
+        falsely_supported=reaching(evidence.support[shown & far_from(enhancing, evidence.spacing)]),
     )
 
 

@@ -18,6 +18,7 @@ from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID, Curves, measure_curves
 from virtual_contrast.guard.maps import Evidence, guard_map
+from virtual_contrast.guard.scores import support_of
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
 from virtual_contrast.study.manifest import Manifest, identify_models
@@ -62,8 +63,11 @@ class HeldOut:
 def stored_evidence(store: Store, case: str, score: Score, reader: str = READER) -> Evidence:
     brain = store.load(case, "scan_brain")
     reading = store.load(case, reader).voxels if store.has(case, reader) else None
-    scores = store.load(case, "score" if score == "g" else score).voxels
-    return Evidence.of(scores, reading, brain.voxels, brain.grid.spacing)
+    g = store.load(case, "score").voxels
+    scores = g if score == "g" else store.load(case, score).voxels
+    return Evidence.of(
+        scores, reading, brain.voxels, brain.grid.spacing, support_of(score, g, scores)
+    )
 
 
 def save_curves(store: Store, case: str, out: Path) -> None:

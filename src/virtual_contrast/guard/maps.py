@@ -25,14 +25,21 @@ class Evidence:
     shown: Array
     mask: Array
     spacing: tuple[float, ...]
+    # The score that mu is compared with.
+    support: Array
 
     @classmethod
     def of(
-        cls, score: Array, reader: Array | None, mask: Array, spacing: tuple[float, ...]
+        cls,
+        score: Array,
+        reader: Array | None,
+        mask: Array,
+        spacing: tuple[float, ...],
+        support: Array | None = None,
     ) -> "Evidence":
         """`reader` is its probability of enhancement on the image; without one, none is shown."""
         shown = np.zeros_like(mask) if reader is None else (reader >= SHOWN_PROBABILITY) & mask
-        return cls(score, shown, mask, spacing)
+        return cls(score, shown, mask, spacing, score if support is None else support)
 
     @property
     def voxel_mm3(self) -> float:
@@ -42,8 +49,8 @@ class Evidence:
 def guard_map(evidence: Evidence, flag_at: float, support_at: float) -> Array:
     """A `Level` for each voxel, given lambda and mu. Either may be infinite."""
     # NumPy would compare a float32 score with a threshold rounded to float32.
-    score = evidence.score.astype(np.float64)
+    score, support = evidence.score.astype(np.float64), evidence.support.astype(np.float64)
     levels = np.full(score.shape, Level.UNLIKELY, np.uint8)
     levels[evidence.shown | (evidence.mask & (score >= flag_at))] = Level.CHECK
-    levels[evidence.shown & (score >= support_at)] = Level.SUPPORTED
+    levels[evidence.shown & (support >= support_at)] = Level.SUPPORTED
     return levels

@@ -46,6 +46,11 @@ def adaptive(g: Array, prior: Array, mask: Array, spacing: tuple[float, ...]) ->
     return score
 
 
+def support_of(score: Score, g: Array, derived: Array) -> Array:
+    """`adaptive` ranks a small false blob above a large true tumour, so mu keeps to `g`."""
+    return g if score == "adaptive" else derived
+
+
 DERIVED_SCORES: dict[Score, Callable[[Array, Array, Array, tuple[float, ...]], Array]] = {
     "avg": averaged,
     "adaptive": adaptive,

@@ -13,7 +13,7 @@ from virtual_contrast.data.nifti import read_image
 from virtual_contrast.errors import InputError
 from virtual_contrast.guard.alarm import Profile, profile_of
 from virtual_contrast.guard.maps import Evidence
-from virtual_contrast.guard.scores import DERIVED_SCORES
+from virtual_contrast.guard.scores import DERIVED_SCORES, support_of
 from virtual_contrast.study.settings import Score
 
 PRIOR = ["prior_wt", "prior_tc", "prior_et"]
@@ -53,7 +53,8 @@ class CaseMaps:
         if PRIOR[0] in maps:
             prior = np.stack([maps[name] for name in PRIOR])
             scores = DERIVED_SCORES[score](scores, prior, mask, spacing)
-        evidence = Evidence.of(scores, maps.get("reader"), mask, spacing)
+        support = support_of(score, maps["score"], scores)
+        evidence = Evidence.of(scores, maps.get("reader"), mask, spacing, support)
         return cls(case, given, evidence, profile_of(maps["score"], mask, spacing))
 
     def read_enhancing(self, enhancing_label: int | None) -> Array:
