@@ -49,7 +49,9 @@ def job(snakemake: Any) -> Iterator[Callable[[Step], None]]:
     folder = unfinished_folder(log_file)
     try:
         with alone_in(folder), claim_gpu() if snakemake.resources.gpu else nullcontext("") as gpu:
-            os.environ["CUDA_VISIBLE_DEVICES"] = gpu
+            # Where none is listed, as in a container without nvidia-smi, PyTorch may find one.
+            if gpu or not snakemake.resources.gpu:
+                os.environ["CUDA_VISIBLE_DEVICES"] = gpu
             # Snakemake sets OpenMP's and BLAS's threads.
             for variable in ("BLOSC_NTHREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"):
                 os.environ[variable] = str(snakemake.threads)
