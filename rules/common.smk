@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from virtual_contrast.data.sequences import INPUTS, TARGETS
 from virtual_contrast.files import file_hash
 from virtual_contrast.hashing import seed_from
-from virtual_contrast.study.about import REPORT_ASSETS, describe, figures_of, trainings
+from virtual_contrast.report import ASSETS
+from virtual_contrast.study.about import describe, figures_of, trainings
 from virtual_contrast.study.methods import (
     BUILT_IN,
     MEMBER_WEIGHTS,
@@ -66,7 +67,7 @@ def source_setting(name):
 
 
 def seed_for(name):
-    return from_study(lambda study, w: seed_from(study.settings.seed, name.format(**w)))
+    return from_study(lambda study, w: study.seed_of(name.format(**w)))
 
 
 def cases_of(*groups):

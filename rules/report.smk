@@ -18,7 +18,7 @@ rule report:
     resources:
         **PLAIN,
     params:
-        [file_hash(path) for path in sorted(REPORT_ASSETS.iterdir())],
+        [file_hash(path) for path in sorted(ASSETS.iterdir())],
         about=from_study(lambda study, w: describe(study, STUDIES.hashes(study))),
         files=from_study(lambda s, w: [str(figure_file(s.name, name)) for name in figures_of(s)]),
     script:

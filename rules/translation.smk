@@ -57,7 +57,7 @@ rule fine_tune_translation:
     params:
         schedule=setting("translation.fine_tuning"),
         guidance=setting("translation.guidance"),
-        seed=seed_for("translation-{run}"),
+        seed=seed_for("translation{variant}-{run}"),
     script:
         "../scripts/train_translation.py"
 

@@ -39,7 +39,7 @@ rule fine_tune_yoda:
         network=setting("yoda.network"),
         schedule=setting("yoda.fine_tuning"),
         guidance=setting("yoda.guidance"),
-        seed=seed_for("yoda"),
+        seed=seed_for("yoda{variant}"),
     script:
         "../scripts/train_yoda.py"
 

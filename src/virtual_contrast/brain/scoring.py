@@ -8,7 +8,7 @@ from virtual_contrast.data.store import TOTAL_TIME, Store, save_arrays
 from virtual_contrast.evaluation.fidelity import mae, mse, psnr, ssim
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
 from virtual_contrast.guard.curves import far_from
-from virtual_contrast.guard.held_out import save_curves
+from virtual_contrast.guard.held_out import SECOND_READER, save_curves
 from virtual_contrast.guard.maps import SHOWN_PROBABILITY
 from virtual_contrast.progress import progress
 from virtual_contrast.study.settings import Tumour
@@ -41,8 +41,8 @@ def _metrics(store: Store, case: str, tumour: Tumour) -> dict[str, float]:
         "lesionwise_dice": lesionwise_dice(found, enhancing, grid.voxel_mm3, *LESION_RULES[tumour]),
         "spurious_ml": spurious.sum() * grid.voxel_mm3 / 1000,
     }
-    if store.has(case, "second-reader"):
-        second = store.load(case, "second-reader").voxels >= SHOWN_PROBABILITY
+    if store.has(case, SECOND_READER):
+        second = store.load(case, SECOND_READER).voxels >= SHOWN_PROBABILITY
         overlap["dice_second_reader"] = dice(second, enhancing)
     if not has_image:
         return overlap

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -67,16 +66,16 @@ def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> No
     status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
     if status or dry_run or any(STOPS_EARLY.fullmatch(argument) for argument in context.args):
         raise typer.Exit(status)
-    for name, settings in studies.items():
-        _say_verdicts(Path("results", name, "tables", "shift.csv"), settings.external)
+    for name in studies:
+        _say_verdicts(Path("results", name, "tables", "shift.csv"))
         if (report := Path("results", name, "report.html")).exists():
             print(f"Report: {report.resolve()}")
 
 
-def _say_verdicts(table: Path, cohorts: Collection[str]) -> None:
+def _say_verdicts(table: Path) -> None:
     from virtual_contrast.guard.alarm import Verdict
 
-    if cohorts and table.exists():
+    if table.exists():
         for cohort, verdict in Verdict.read_all(table).items():
             print(f"Shift alarm, cohort {cohort}: {verdict}")
 

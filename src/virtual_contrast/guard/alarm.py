@@ -13,6 +13,7 @@ from scipy.special import logit
 
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.sheets import read_sheet
+from virtual_contrast.guard.draws import shuffles
 
 LEVEL = 0.05
 PERMUTATIONS = 1999
@@ -108,7 +109,7 @@ def judge_cohort(calibration: Array, cohort: Array) -> Verdict:
     observed = np.abs(ranks[len(calibration) :].sum(axis=0))
     # Sorted, so that the order of the patients does not change the verdict.
     ranks = ranks[np.lexsort(ranks.T)]
-    in_cohort = np.tile(np.arange(len(pooled)) < len(cohort), (PERMUTATIONS, 1))
-    by_chance = np.abs(np.random.default_rng(0).permuted(in_cohort, axis=1) @ ranks).max(axis=1)
+    in_cohort = shuffles(len(pooled), PERMUTATIONS, seed=0) < len(cohort)
+    by_chance = np.abs(in_cohort @ ranks).max(axis=1)
     p_value = (1 + np.sum(by_chance >= observed.max())) / (1 + PERMUTATIONS)
     return Verdict(float(p_value), list(FEATURES)[observed.argmax()], len(cohort), len(calibration))

@@ -1,1 +1,5 @@
 """The HTML report and its figures."""
+
+from pathlib import Path
+
+ASSETS = Path(__file__).with_name("assets")

@@ -17,14 +17,12 @@ from virtual_contrast.data.store import Store
 from virtual_contrast.files import write_text
 from virtual_contrast.guard.alarm import LEVEL, Verdict
 from virtual_contrast.guard.thresholds import Thresholds
-from virtual_contrast.report import plots
+from virtual_contrast.report import ASSETS, plots
 from virtual_contrast.report.pictures import ERROR, KEY, CaseVolumes, cases_figure
 from virtual_contrast.report.style import STYLE, save_figure
 from virtual_contrast.report.tables import Row, Tables
 from virtual_contrast.report.viewer import viewer_cases
 from virtual_contrast.study.paths import versions_folder
-
-ASSETS = Path(__file__).with_name("assets")
 
 
 def write_report(

@@ -1,16 +1,12 @@
 """What the report says of a study besides its results, as plain data for a job's params."""
 
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from virtual_contrast.data.splits import SPLITS
-from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.methods import model_of
 from virtual_contrast.study.study import Study
 from virtual_contrast.study.synthesisers import NONE_OF_THESE
-
-REPORT_ASSETS = Path(__file__).parents[1] / "report" / "assets"
 
 # Where files lie and what jobs ask for change no result, and are not a colleague's business.
 _UNREPORTED: Any = {
@@ -44,10 +40,7 @@ def describe(study: Study, hashes: dict[str, dict[str, str]]) -> dict[str, Any]:
             name: None if each.trained_on == NONE_OF_THESE else each.trained_on.name
             for name, each in settings.synthesisers.items()
         },
-        # A member without the prior has the seed of its twin.
-        "seeds": {
-            n: seed_from(settings.seed, n.replace("-no-prior", "")) for n in trainings(study)
-        },
+        "seeds": {name: study.seed_of(name) for name in trainings(study)},
         "snakemake": metadata.version("snakemake"),
         "hashes": hashes,
     }

@@ -69,6 +69,10 @@ class Study:
     def members_of(self, method: str) -> dict[str, float]:
         return MEMBER_WEIGHTS[method](self.settings) if method in MEMBER_WEIGHTS else {}
 
+    def seed_of(self, purpose: str) -> int:
+        """A member without the prior has the seed of its twin."""
+        return seed_from(self.settings.seed, purpose.replace("-no-prior", ""))
+
     def cases_of(self, *groups: str) -> list[Case]:
         return [case for case in self.cases if self.groups[case.name] in groups]
 
