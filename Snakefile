@@ -3,13 +3,11 @@
 import sys
 from pathlib import Path
 
-from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import min_version
 
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
-from virtual_contrast.cli.gpus import visible_gpus
 from virtual_contrast.cli.reruns import Reruns
 from virtual_contrast.cli.workflow import Studies, prepare_jobs
 
@@ -22,21 +20,26 @@ if not workflow.overwrite_configfiles:
 STUDIES = (
     Studies.as_started() if workflow.remote_exec else Studies.plan(config, workflow.configfiles)
 )
-prepare_jobs(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
-
-# On one machine, each GPU serves one job at a time, unless the user says otherwise.
-if workflow.nodes is None and (gpus := visible_gpus()):
-    workflow.global_resources.setdefault("gpu", len(gpus))
+prepare_jobs(workflow)
 
 
 include: "rules/common.smk"
 include: "rules/paths.smk"
 include: "rules/targets.smk"
 include: "rules/cases.smk"
-include: "rules/preprocess.smk"
-include: "rules/segmenters.smk"
-include: "rules/yoda.smk"
-include: "rules/translation.smk"
+include: "rules/nnunet.smk"
+include: "rules/brain/preprocess.smk"
+include: "rules/brain/plans.smk"
+include: "rules/brain/yoda.smk"
+include: "rules/brain/translation.smk"
+include: "rules/brain/painting.smk"
+include: "rules/brain/inference.smk"
+include: "rules/brain/evaluation.smk"
+include: "rules/breast/preprocess.smk"
+include: "rules/breast/segmenters.smk"
+include: "rules/breast/hybrid.smk"
+include: "rules/breast/inference.smk"
+include: "rules/breast/evaluation.smk"
 include: "rules/images.smk"
 include: "rules/guard.smk"
 include: "rules/tables.smk"

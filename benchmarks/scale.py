@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from virtual_contrast.data.image_files import write_image
 from virtual_contrast.data.images import Image
-from virtual_contrast.data.layouts import SUFFIXES_SINCE_2023
-from virtual_contrast.data.nifti import write_image
+from virtual_contrast.data.layouts.brain import SUFFIXES_SINCE_2023
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.study.configuration import WORKFLOW
 

@@ -10,3 +10,7 @@ studies:
     external:
       # New phantoms, whose tumours the inputs barely show.
       faint: {data: phantoms, phantoms: 16, visibility: 0.3, methods: [guide]}
+  breast-demo:
+    organ: breast
+    data: phantoms
+    scale: tiny

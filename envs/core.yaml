@@ -7,3 +7,7 @@ dependencies:
   - scikit-image>=0.25
   - nibabel>=5.3
   - pydantic>=2.9
+  - pip
+  - pip:
+      - simpleitk>=2.4
+      - highdicom>=0.25

@@ -13,3 +13,4 @@ dependencies:
       - safetensors>=0.4
       - nibabel>=5.3
       - pydantic>=2.9
+      - scikit-image>=0.25

@@ -11,3 +11,6 @@ dependencies:
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - pillow>=10
+  - pip
+  - pip:
+      - simpleitk>=2.4

@@ -1,19 +1,5 @@
-rule phantoms:
-    output:
-        out=directory("results/{study}/phantoms{external}"),
-    log:
-        "results/{study}/logs/phantoms{external}.log",
-    wildcard_constraints:
-        external="(-[^/]+)?",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        **PLAIN,
-    params:
-        seeds=phantom_seeds,
-        visibility=phantom_visibility,
-    script:
-        "../scripts/write_phantoms.py"
+wildcard_constraints:
+    study=EVERY,
 
 
 rule cases:
@@ -32,21 +18,20 @@ rule cases:
         "../scripts/write_cases.py"
 
 
-rule describe_models:
-    """Copies, so that losing one of them retrains nothing."""
-    input:
-        sources=expand("{folder}/{file}", folder=PLANS, file=DESCRIPTIONS),
+rule card:
     output:
-        copies=expand("{folder}/{file}", folder=MODELS, file=DESCRIPTIONS),
+        path="results/{study}/models/card.json",
     log:
-        "results/{study}/logs/describe-models.log",
+        "results/{study}/logs/card.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     resources:
         **PLAIN,
+    params:
+        card=from_study(lambda s, w: Card.of(s.settings, s.is_generated("train")).model_dump()),
     script:
-        "../scripts/copy_files.py"
+        "../scripts/write_card.py"
 
 
 rule manifest:

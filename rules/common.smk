@@ -9,18 +9,23 @@ from virtual_contrast.data.sequences import INPUTS, TARGETS
 from virtual_contrast.files import file_hash
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.report import ASSETS
-from virtual_contrast.study.about import describe, figures_of, trainings
+from virtual_contrast.study.about import describe, figures_of, measures_alarm, trainings
+from virtual_contrast.study.card import Card
 from virtual_contrast.study.methods import (
+    BREAST_FILES,
     BUILT_IN,
+    HYBRID_NETWORKS,
     MEMBER_WEIGHTS,
     NO_IMAGE,
+    ORACLE,
     PAINTED,
     REFERENCE_IMAGES,
     UNPAINTED,
-    model_of,
     prior_stages,
+    priors_of,
 )
-from virtual_contrast.study.paths import figure_file, image_file, map_file, phantom_folder
+from virtual_contrast.study.model_files import descriptions, guard_files, nnunet_file, prior_files
+from virtual_contrast.study.paths import figure_file, image_folder, map_folder, phantom_folder
 from virtual_contrast.study.study import group_of
 from virtual_contrast.study.synthesisers import image_key
 
@@ -33,8 +38,18 @@ def any_of(names):
     return "|".join(map(re.escape, sorted(names))) or "(?!)"
 
 
+def studies_of(*organs, trained=False):
+    chosen = (study for study in STUDIES.values() if study.settings.organ in organs)
+    return any_of(study.name for study in chosen if study.trains or not trained)
+
+
+# Each file of rules starts by saying which studies it serves. Earlier rules keep their constraint.
+EVERY, TRAINED = studies_of("brain", "breast"), studies_of("brain", "breast", trained=True)
+BRAINS, TRAINED_BRAINS = studies_of("brain"), studies_of("brain", trained=True)
+BREASTS, TRAINED_BREASTS = studies_of("breast"), studies_of("breast", trained=True)
+
+
 wildcard_constraints:
-    study=any_of(STUDIES),
     cohort=any_of({cohort for study in STUDIES.values() for cohort in study.cohorts}),
     batch=any_of({batch for study in STUDIES.values() for batch in study.batches}),
     method=any_of([*BUILT_IN, *SYNTHESISERS]),
@@ -87,8 +102,14 @@ def member_weights(wildcards):
     return STUDIES[wildcards.study].members_of(wildcards.method)
 
 
-def files_of(file_of, cases):
-    return lambda w: [str(file_of(w.study, w.method, case.name)) for case in cases(w)]
+def reference_of(wildcards):
+    return REFERENCE_IMAGES[wildcards.method][STUDIES[wildcards.study].settings.organ]
+
+
+def files_of(folder_of, cases):
+    return from_study(
+        lambda s, w: [f"{folder_of(s.name, w.method)}/{case.name}{s.suffix}" for case in cases(w)]
+    )
 
 
 def phantom_seeds(wildcards):

@@ -3,10 +3,6 @@
 WORK = "results/{study}/work"
 PLANS = "results/{study}/work/plans"
 MODELS = "results/{study}/models"
-DESCRIPTIONS = [
-    "spacing.json",
-    *expand("{role}/{name}.json", role=["prior", "score", "reader"], name=["plans", "dataset"]),
-]
 TABLES = ["cases", "summary", "comparisons", "losses", "calibration_size", "external", "shift"]
 
 
@@ -41,32 +37,33 @@ def plans_of(role):
     return f"{PLANS}/{role}/plans.json"
 
 
+def in_models(files):
+    return [f"{MODELS}/{file}" for file in files]
+
+
 def checkpoint_of(role, fold="all"):
-    return f"{MODELS}/{role}/fold_{fold}/checkpoint_final.pth"
+    return f"{MODELS}/{nnunet_file(role, fold)}"
 
 
-def prior_checkpoints(study, fast):
-    folds = 1 if fast else study.settings.prior.folds
-    return [checkpoint_of("prior", fold) for fold in range(folds)]
+def backbone_of(wildcards):
+    backbone = STUDIES[wildcards.study].settings.lpips
+    return [f"{WORK}/lpips-{backbone}.pt"] if backbone else []
 
 
-def models_behind(study, method):
-    """Every model that a method's thresholds depend on."""
-    members = study.members_of(method)
-    files = [checkpoint_of("score"), *(f"{MODELS}/{model_of(name)}.pt" for name in members)]
-    priors = prior_stages(*members) + ["prior"] * (study.settings.guard.score != "g")
-    if method != NO_IMAGE:
-        files.append(checkpoint_of("reader"))
-    if method == PAINTED:
-        files.append(f"{MODELS}/painted.json")
-        priors.append("prior")
-    return files + (prior_checkpoints(study, fast="prior" not in priors) if priors else [])
+def priors_taken(wildcards):
+    return batch_of(*priors_of(STUDIES[wildcards.study].settings, wildcards.method))
+
+
+def evidence_stages(study, method):
+    """What Guard's map is made from."""
+    scores = ["score"] * (study.settings.organ == "brain") + ["scores"]
+    return ["inputs", *scores] + [f"reader/{method}"] * (method != NO_IMAGE)
 
 
 def measure_inputs(wildcards):
-    stages = ["inputs", "targets", "score", "scores"]
+    stages = ["targets", *evidence_stages(STUDIES[wildcards.study], wildcards.method)]
     if wildcards.method != NO_IMAGE:
-        stages += ["images/{method}", "reader/{method}"]
+        stages.append("images/{method}")
         if STUDIES[wildcards.study].settings.second_reader and group_of(wildcards.batch) == "test":
             stages.append("second-reader/{method}")
     return batch_of(*stages)
@@ -74,7 +71,7 @@ def measure_inputs(wildcards):
 
 def map_inputs(wildcards):
     study, method, cohort = STUDIES[wildcards.study], wildcards.method, wildcards.cohort
-    stages = ["inputs", "score", "scores"] + [f"reader/{method}"] * (method != NO_IMAGE)
+    stages = evidence_stages(study, method)
     return folders(study, [cohort], *stages) + folders(
         study, ["test", cohort], f"measures/{method}"
     )
@@ -92,6 +89,32 @@ def measured(wildcards):
     return {c: {method: of(c, method) for method in study.methods(c)} for c in study.cohorts}
 
 
+def radiomics_of(group):
+    """By method. The classifiers learn from the training cases' real images."""
+
+    def stores(study, wildcards):
+        own = group.format(**wildcards)
+        methods = REFERENCE_IMAGES if own == "train" else study.image_methods(own)
+        return {method: folders(study, [own], f"radiomics/{method}") for method in methods}
+
+    return from_study(stores)
+
+
+def cohort_metrics(study):
+    cohorts = study.cohorts if study.settings.organ == "breast" else []
+    return [f"results/{study.name}/work/cohorts/{cohort}.json" for cohort in cohorts]
+
+
+def pictured(study):
+    stores = folders(study, study.cohorts, "inputs", "targets")
+    if study.settings.organ == "breast":
+        stores += folders(study, ["train", "val"], "targets") + folders(
+            study, study.cohorts, "prior"
+        )
+        stores += folders(study, ["test"], *["images/hybrid"] * ("hybrid" in study.methods()))
+    return stores
+
+
 def written(study, methods, maps=True):
     """What says that these methods' images and maps have been written."""
     folder = f"results/{study.name}/work/written"
@@ -104,5 +127,6 @@ def written(study, methods, maps=True):
 
 
 def table_files(study):
-    names = TABLES + ["alarm_power"] * study.is_generated("test")
+    names = TABLES + ["alarm_power"] * measures_alarm(study)
+    names += ["ranking"] * bool(cohort_metrics(study))
     return [f"results/{study.name}/tables/{name}.csv" for name in names]

@@ -1,3 +1,7 @@
+wildcard_constraints:
+    study=EVERY,
+
+
 rule report:
     input:
         from_study(lambda study, w: list(written(study, study.methods()[:1]))),
@@ -8,7 +12,7 @@ rule report:
         curves=from_study(
             lambda s, w: [f"results/{s.name}/work/losses/{n}.csv" for n in trainings(s)]
         ),
-        store=from_study(lambda s, w: folders(s, s.cohorts, "inputs", "targets")),
+        store=from_study(lambda study, w: pictured(study)),
     output:
         report="results/{study}/report.html",
     log:

@@ -1,18 +1,5 @@
-rule measure:
-    input:
-        store=measure_inputs,
-    output:
-        out=directory("results/{study}/work/measures/{method}/{batch}"),
-    log:
-        "results/{study}/logs/measure-{method}-{batch}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        **PLAIN,
-    params:
-        tumour=source_setting("tumour"),
-    script:
-        "../scripts/measure_cases.py"
+wildcard_constraints:
+    study=EVERY,
 
 
 rule fetch_backbone:
@@ -33,26 +20,10 @@ rule fetch_backbone:
         "../scripts/fetch_backbone.py"
 
 
-rule lpips:
-    input:
-        weights=from_study(lambda s, w: f"results/{s.name}/work/lpips-{s.settings.lpips}.pt"),
-        store=batch_of("inputs", "targets", "images/{method}"),
-    output:
-        out=directory("results/{study}/work/lpips/{method}/{batch}"),
-    log:
-        "results/{study}/logs/lpips-{method}-{batch}.log",
-    conda:
-        "../envs/perception.yaml"
-    threads: setting("resources.threads")
-    resources:
-        **INFERENCE,
-    script:
-        "../scripts/measure_lpips.py"
-
-
 rule write_tables:
     input:
         lambda w: sorted({path for each in measured(w).values() for path in sum(each.values(), [])}),
+        cohort_metrics=from_study(lambda study, w: cohort_metrics(study)),
         thresholds="results/{study}/guard/no-image/thresholds.json",
     output:
         tables=[f"results/{{study}}/tables/{name}.csv" for name in TABLES],

@@ -15,14 +15,14 @@ rule priors:
 
 rule models:
     input:
-        expand(f"{MODELS}/{{file}}", study=STUDIES, file=[*DESCRIPTIONS, "manifest.json"]),
         [
-            file.format(study=name)
+            f"results/{name}/models/{file}"
             for name, study in STUDIES.items()
             for files in (
-                prior_checkpoints(study, fast=False),
-                [checkpoint_of("reader", "second")] * study.settings.second_reader,
-                *(models_behind(study, method) for method in study.methods()),
+                ["card.json", "manifest.json", *descriptions(study.settings.organ)],
+                prior_files(study.settings),
+                [nnunet_file("reader", "second")] * study.settings.second_reader,
+                *(guard_files(study.settings, method) for method in study.methods()),
             )
             for file in files
         ],

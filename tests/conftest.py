@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import preprocess, write_cohort
+from support import preprocess, preprocess_breasts, write_breasts, write_cohort
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -13,8 +13,12 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
+        # Tests that share a study go to one worker, which runs it once.
+        if studies := sorted({"finished", "breast"}.intersection(item.fixturenames)):
+            item.add_marker(pytest.mark.xdist_group(studies[0]))
         if "slow" in item.keywords and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="slow; add --full"))
 
@@ -33,3 +37,10 @@ def phantom_store(tmp_path_factory):
     """Four preprocessed phantoms, whose true regions stand in for their priors."""
     folder = tmp_path_factory.mktemp("phantoms")
     return preprocess(write_cohort(folder / "data", ["a", "b", "c", "d"]), folder / "store")
+
+
+@pytest.fixture(scope="session")
+def breast_store(tmp_path_factory):
+    """Six preprocessed breast phantoms, whose blurred masks stand in for their priors."""
+    folder = tmp_path_factory.mktemp("breasts")
+    return preprocess_breasts(write_breasts(folder / "data", "abcdef"), folder / "store")

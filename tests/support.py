@@ -1,16 +1,23 @@
 """What several tests build."""
 
+import itertools
+
 import nibabel
 import numpy as np
+import SimpleITK
+from scipy.ndimage import gaussian_filter
 
 from virtual_contrast.brain.preprocessing import (
     choose_spacing,
     preprocess_inputs,
     preprocess_targets,
 )
+from virtual_contrast.breast import preprocessing as breast_preprocessing
 from virtual_contrast.data.labels import region_masks
-from virtual_contrast.data.layouts import SUFFIXES_SINCE_2023, find_cases
-from virtual_contrast.data.phantoms import AFFINE, make_phantom
+from virtual_contrast.data.layouts import breast as breast_layout
+from virtual_contrast.data.layouts.brain import SUFFIXES_SINCE_2023, find_cases
+from virtual_contrast.data.phantoms import breast as breast_phantoms
+from virtual_contrast.data.phantoms.brain import AFFINE, make_phantom
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.configuration import parse_study
@@ -63,6 +70,62 @@ def preprocess(cases, out):
         labels = Store([out]).load(case.name, "labels")
         save(out, case.name, "prior", labels.with_voxels(region_masks(labels.voxels)))
     return Store([out])
+
+
+def write_breasts(data, names):
+    breast_phantoms.write_phantoms(data, {name: seed_from(name) for name in names})
+    return breast_layout.find_cases(data)
+
+
+def touch_mama_mia(data, training, test):
+    """Empty files, and a split file of two lists, whose names are returned."""
+    names = [f"ISPY2_{index:06}" for index in range(training + test)]
+    (data / "segmentations/expert").mkdir(parents=True)
+    for name in names:
+        (data / "images" / name).mkdir(parents=True)
+        (data / f"segmentations/expert/{name}.nii.gz").touch()
+        for phase in range(5):
+            (data / f"images/{name}/{name}_{phase:04}.nii.gz").touch()
+    lists = names[:training], names[training:]
+    rows = map(",".join, itertools.zip_longest(*lists, fillvalue=""))
+    (data / "train_test_splits.csv").write_text("\n".join(["train_split,test_split", *rows]))
+    return lists
+
+
+def preprocess_breasts(cases, out, slices="largest", target="peak"):
+    breast_preprocessing.preprocess_inputs(cases, slices, out)
+    breast_preprocessing.preprocess_targets(cases, slices, target, training=True, out=out)
+    for case in cases:
+        tumour = Store([out]).load(case.name, "tumour")
+        blurred = gaussian_filter(tumour.voxels.astype(np.float32), (0, 1, 1))
+        save(out, case.name, "prior", tumour.with_voxels(blurred))
+    return Store([out])
+
+
+def pixels_of(path):
+    """As SimpleITK sees them."""
+    return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(path))
+
+
+def geometry_of(path):
+    image = SimpleITK.ReadImage(path)
+    return image.GetSize(), np.r_[image.GetSpacing(), image.GetOrigin(), image.GetDirection()]
+
+
+def assert_same_geometry(path, other):
+    (size, numbers), (other_size, other_numbers) = geometry_of(path), geometry_of(other)
+    assert size == other_size
+    assert np.allclose(numbers, other_numbers, rtol=0, atol=1e-9)
+
+
+def write_slice(path, pixels, spacing=(0.7, 0.9), origin=(-31.5, 12), direction=(0, -1, 1, 0)):
+    image = SimpleITK.GetImageFromArray(pixels)
+    image.SetSpacing(spacing)
+    image.SetOrigin(origin)
+    image.SetDirection(direction)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    SimpleITK.WriteImage(image, path)
+    return path
 
 
 def scale(name, **changes):

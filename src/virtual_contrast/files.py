@@ -8,8 +8,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from virtual_contrast.errors import InputError
+
+Stored = TypeVar("Stored", bound=BaseModel)
 
 
 @contextmanager
@@ -51,6 +56,20 @@ def write_json(path: Path, content: object) -> None:
 def check_format(path: Path, version: int, newest: int) -> None:
     if version > newest:
         raise InputError(f"{path} is from a newer virtual-contrast; upgrade to read it")
+
+
+def read_stored(kind: type[Stored], path: Path, newest: int) -> Stored:
+    """A JSON file with a `format_version`, as a checked model."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8-sig"))
+        if isinstance(content, dict) and isinstance(content.get("format_version"), int):
+            check_format(path, content["format_version"], newest)
+        return kind.model_validate(content)
+    except ValidationError as error:
+        faults = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+        raise InputError(f"{path} is not a {kind.__name__.lower()} file: {faults}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
 
 
 def file_hash(path: Path) -> str:

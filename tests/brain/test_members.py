@@ -6,7 +6,6 @@ from support import scale
 from torch import nn
 
 from virtual_contrast.brain.fusion import fuse
-from virtual_contrast.brain.guidance import segmentation_loss
 from virtual_contrast.brain.members import keep_best
 from virtual_contrast.brain.translation.channels import Channels
 from virtual_contrast.brain.translation.network import build_network
@@ -19,6 +18,7 @@ from virtual_contrast.brain.yoda.slabs import View, brain_box
 from virtual_contrast.brain.yoda.training import SlabTask, train_yoda
 from virtual_contrast.data.images import Image
 from virtual_contrast.data.store import TIME, TOTAL_TIME, Store, save, save_arrays
+from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.snapshots import snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint
 

@@ -12,8 +12,8 @@ from virtual_contrast.brain.segmenters.preparation import prepare_segmenter
 from virtual_contrast.brain.translation.planning import plan_translation
 from virtual_contrast.brain.translation.training import train_translation
 from virtual_contrast.brain.yoda.training import train_yoda
-from virtual_contrast.data.layouts import find_cases
-from virtual_contrast.data.phantoms import make_phantom
+from virtual_contrast.data.layouts.brain import find_cases
+from virtual_contrast.data.phantoms.brain import make_phantom
 from virtual_contrast.learning.nnunet.training import train_nnunet
 from virtual_contrast.learning.snapshots import snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint

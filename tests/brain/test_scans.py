@@ -5,10 +5,10 @@ from nibabel import affines
 from support import preprocess, voxels_of, write_case, write_nifti
 
 from virtual_contrast.brain.preprocessing import preprocess_inputs
-from virtual_contrast.brain.results import copy_reference, export_images
 from virtual_contrast.brain.scans import read_scans, read_targets
-from virtual_contrast.data.layouts import find_cases
-from virtual_contrast.data.phantoms import AFFINE, make_phantom
+from virtual_contrast.data.layouts.brain import find_cases
+from virtual_contrast.data.method_images import copy_reference, export_images
+from virtual_contrast.data.phantoms.brain import AFFINE, make_phantom
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.errors import InputError
 from virtual_contrast.study.methods import REFERENCE_IMAGES
@@ -100,7 +100,7 @@ def test_another_spacing_is_resampled_there_and_back_without_a_dark_rim(tmp_path
     # A shift of one voxel would give 0.03 throughout.
     assert errors[BRAIN].mean() < 0.003
     assert errors.max() < 0.06
-    kind = REFERENCE_IMAGES["null-image"].kind
+    kind = REFERENCE_IMAGES["null-image"]["brain"].kind
     copy_reference(Store([tmp_path / "work"]), kind, tmp_path / "null")
     null_image = Store([tmp_path / "null"]).load("a", "image")
     assert null_image.grid.spacing == (3, 3, 3)

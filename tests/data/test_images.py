@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from nibabel import affines
 from support import write_nifti
 
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.images import Image, bounding_box, window
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.data.store import Store, save
 
 ORIENTATIONS = [

@@ -3,7 +3,7 @@ import pickle
 import pytest
 from support import touch_cohort
 
-from virtual_contrast.data.layouts import SUFFIXES_UP_TO_2021, find_cases
+from virtual_contrast.data.layouts.brain import SUFFIXES_UP_TO_2021, find_cases
 from virtual_contrast.errors import InputError
 
 

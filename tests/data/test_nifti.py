@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from support import write_nifti
 
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.labels import read_labels
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.errors import InputError
 
 NOISE = np.random.default_rng(0).random((20, 20, 20), dtype=np.float32)
@@ -28,6 +28,7 @@ def test_a_trailing_axis_is_dropped_but_a_series_refused(tmp_path):
 def test_a_huge_image_is_refused_from_its_header(tmp_path):
     header = nibabel.Nifti1Header()
     header.set_data_shape((30000,) * 3)
+    header.set_sform(np.eye(4))
     (tmp_path / "a.nii").write_bytes(header.binaryblock + bytes(4))
     with pytest.raises(InputError, match="over the limit"):
         read_image(tmp_path / "a.nii")

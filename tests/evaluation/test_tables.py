@@ -23,10 +23,10 @@ def cohort(folder, name, hidden_shares):
     for case, share in zip(cases, hidden_shares, strict=True):
         score = np.where((index >= 100 * share) & (index < 130), 0.9, 0.001)
         adaptive = np.where(index < 115, score, 0.001)
-        volumes = {"score": score, "avg": score, "adaptive": adaptive, "labels": 3 * (index < 100)}
-        for kind, voxels in (volumes | {"scan_brain": index >= 0}).items():
+        volumes = {"score": score, "avg": score, "adaptive": adaptive}
+        for kind, voxels in (volumes | {"mask": index >= 0}).items():
             save(folder, case.name, kind, Image(voxels, np.diag([10, 10, 10, 1])))
-        save_curves(Store([folder]), case.name, folder)
+        save_curves(Store([folder]), case.name, index < 100, folder)
         save_arrays(folder, case.name, "metrics", {"dice": 1 - share})
         save_arrays(folder, case.name, "profile", profile_of(score, index >= 0, (10, 10, 10)))
     return cases

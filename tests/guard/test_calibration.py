@@ -98,5 +98,5 @@ def test_a_draw_is_calibrating_on_some_and_judging_the_rest(seed):
     for draw, chosen in enumerate(local):
         flag, _ = Cohort([curves[i] for i in np.flatnonzero(chosen)], settings).calibrate()
         rest = [curves[i].figures(flag, 0) for i in np.flatnonzero(~chosen)]
-        for name, values in (("miss", drawn.loss), ("review_burden_ml", drawn.review_burden_ml)):
+        for name, values in (("miss", drawn.loss), ("review_burden_ml", drawn.review_burden)):
             assert values[draw] == pytest.approx(np.nanmean([each[name] for each in rest]))

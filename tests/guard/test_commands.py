@@ -8,6 +8,7 @@ from support import voxels_of, write_nifti
 from typer.testing import CliRunner
 
 from virtual_contrast.cli.main import app
+from virtual_contrast.data.formats import nifti
 
 
 def guard(command, status=0, **options):
@@ -158,7 +159,9 @@ def test_thresholds_are_never_applied_to_another_score(sheet, tmp_path, score, l
 
 
 def test_calibrating_reads_each_file_once(sheet, monkeypatch):
-    opened, load = [], nibabel.load
-    monkeypatch.setattr(nibabel, "load", lambda path: opened.append(path.stem) or load(path))
+    opened, read = [], nifti.read_voxels
+    monkeypatch.setattr(
+        nifti, "read_voxels", lambda f, grid: opened.append(f.stem) or read(f, grid)
+    )
     guard("calibrate", cases=sheet("abc"), out="t.json")
     assert sorted(opened) == sorted(["score", "reader", "mask", "seg"] * 3)

@@ -50,6 +50,16 @@ def test_sizes_are_in_millimetres():
     assert (~far_from(point, (1, 3, 1)))[..., 0].sum(axis=0).tolist() == [0, 0, 5, 0, 0]
 
 
+def test_on_a_slice_sizes_are_areas_whatever_its_thickness():
+    score, enhancing = np.zeros((1, 10, 10)), np.zeros((1, 10, 10), bool)
+    score[0, :4], enhancing[0, 0] = 0.9, True
+    for width, counts in ((2.5, True), (2.4, False)):
+        evidence = Evidence.of(score, None, score >= 0, (7, 2, width))
+        curves = measure_curves(evidence, enhancing, np.array([0.5]))
+        assert curves.et_positive == counts
+        assert curves.figures(0, 0)["review_burden_cm2"] == pytest.approx(30 * 2 * width / 100)
+
+
 @given(st.integers(0, 2**32 - 1), st.integers(0, 201), st.integers(0, 201))
 def test_curves_count_what_the_map_shows(seed, flag, support):
     random = np.random.default_rng(seed)

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 from dataclasses import replace
 
@@ -33,7 +34,7 @@ def weight_itself(network, *_):
     return network.weight.sum()
 
 
-def train(scratch, loss=squared_error, schedule=ADAM, seed=0):
+def train(scratch, loss=squared_error, schedule=ADAM, seed=0, snapshots=3, validation=None):
     network = nn.Linear(1, 1, bias=False)
     nn.init.zeros_(network.weight)
     files = loop.train(
@@ -43,7 +44,8 @@ def train(scratch, loss=squared_error, schedule=ADAM, seed=0):
         schedule,
         seed=seed,
         scratch=scratch,
-        snapshots=3,
+        snapshots=snapshots,
+        validation=validation,
         curve=scratch / "curve.csv",
     )
     return {s["step"]: s["weights"]["weight"].item() for s in map(load_checkpoint, files)}
@@ -78,6 +80,25 @@ def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypat
     curves = {(tmp_path / run / "curve.csv").read_text() for run in ("whole", "interrupted")}
     assert len(curves) == 1
     assert resumed != train(tmp_path / "other", seed=1)
+
+
+@pytest.mark.parametrize("dies_at", [None, 3, 5])
+def test_the_best_weights_are_kept_and_patience_runs_out(tmp_path, monkeypatch, dies_at):
+    sgd = Schedule(20, lambda network: torch.optim.SGD(network.parameters()), lambda _: 1)
+    checked = []
+
+    def error(network):
+        checked.append(-network.weight.item())
+        if checked[-1] == dies_at and checked.count(dies_at) == 1:
+            raise KeyboardInterrupt
+        return abs(checked[-1] - 3)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", (0, 0))
+    arguments = tmp_path, weight_itself, sgd, 0, 1, loop.Validation(error, every=1, patience=2)
+    with contextlib.suppress(KeyboardInterrupt):
+        train(*arguments)
+    assert train(*arguments) == {3: -3}
+    assert max(checked) == 5
 
 
 def test_a_diverged_training_gives_no_model(tmp_path):

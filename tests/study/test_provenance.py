@@ -73,9 +73,8 @@ def test_a_manifest_knows_seen_patients_by_name_or_image_without_naming_them(
     assert "patient-seen" not in path.read_text()
 
 
-def test_other_weights_or_another_fusion_are_other_models(tmp_path):
+def test_other_weights_or_another_fusion_are_other_models():
     def identify(weights, share):
-        (tmp_path / "yoda.pt").write_text(weights)
-        return identify_models([tmp_path / "yoda.pt"], {"yoda": share})
+        return identify_models([weights], {"yoda": share})
 
     assert len({identify("a", 0.5), identify("a", 0.5), identify("b", 0.5), identify("a", 1)}) == 3

@@ -156,7 +156,7 @@ def test_bad_images_made_elsewhere(names, their_splits, message):
 
 
 def test_the_real_t1c_is_not_taken_for_a_synthetic_one():
-    with pytest.raises(InputError, match="is the real T1c of case"):
+    with pytest.raises(InputError, match="is a real image of case"):
         plan(synthesisers={"mine": {"images": "data", "trained_on": "none-of-these"}})
 
 

@@ -1,5 +1,6 @@
 """One real micro-study, run as users run it. Other tests change copies of it."""
 
+import itertools
 import json
 import os
 import re
@@ -8,9 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import write_case
+from support import write_breasts, write_case
 
-from virtual_contrast.data.phantoms import make_phantom
+from virtual_contrast.data.phantoms.brain import make_phantom
 from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.study.configuration import WORKFLOW
 
@@ -40,6 +41,20 @@ SETTINGS = {
     "yoda": {"base": FEW_STEPS, "fine_tuning": FEW_STEPS},
     "translation": {"base": FEW_EPOCHS, "fine_tuning": FEW_EPOCHS | {"epochs": 2}},
 }
+BREAST_TRAINING = [f"DUKE_{index:03}" for index in range(9)]
+BREAST_TEST = ["ISPY1_0000", "=Zoë's <b x>&", "NA", "007", "a.b", "a"]
+BREAST_SETTINGS = {
+    "organ": "breast",
+    "data": "my scans",
+    "scale": "tiny",
+    "methods": ["hybrid", "hybrid-oracle", "unet"],
+    "guard": {"alpha": 0.4, "beta": 0.6},
+    "prior": {"training": {"epochs": 20}},
+    "unet": {"training": {"epochs": 20}},
+    "refiners": {"contrast": {"epochs": 3}, "tumour": {"epochs": 3}},
+    "pix2pixhd": {"base": {"epochs": 10}, "fine_tuning": {"epochs": 1}},
+    "reader": {"training": {"epochs": 6}},
+}
 
 
 class Project:
@@ -54,7 +69,7 @@ class Project:
 
     def configure(self, **changes):
         (self.folder / "study.yaml").write_text(
-            json.dumps({"studies": {"micro": SETTINGS | changes}})
+            json.dumps({"studies": {"micro": self.settings | changes}})
         )
 
     def call(self, *command, fails=False):
@@ -116,6 +131,36 @@ class Project:
             ]
             for path in self.results.glob("tables/*.csv")
         }
+
+
+class BreastProject(Project):
+    settings = BREAST_SETTINGS
+
+    def with_cases(self):
+        names = [*BREAST_TRAINING, *BREAST_TEST]
+        write_breasts(self.data, names)
+        rows = itertools.zip_longest(BREAST_TRAINING, BREAST_TEST, fillvalue="")
+        lines = ["train_split,test_split", *map(",".join, rows)]
+        (self.data / "train_test_splits.csv").write_text("\n".join(lines))
+        self.configure()
+        return self
+
+
+@pytest.fixture(scope="session")
+def breast(tmp_path_factory):
+    project = BreastProject(tmp_path_factory.mktemp("breast study")).with_cases()
+    project.output = project.study()
+    return project
+
+
+@pytest.fixture
+def breast_copy(breast, tmp_path):
+    return BreastProject(shutil.copytree(breast.folder, tmp_path / "copy"))
+
+
+@pytest.fixture
+def breast_unstarted(tmp_path):
+    return BreastProject(tmp_path).with_cases()
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import time
 import pytest
 from support import write_case
 
-from virtual_contrast.data.phantoms import make_phantom
+from virtual_contrast.data.phantoms.brain import make_phantom
 from virtual_contrast.study.configuration import WORKFLOW
 
 TRAININGS = {
@@ -60,6 +60,15 @@ def test_killed_inference_carries_on_after_its_last_case(finished, copy, tmp_pat
     assert re.search(r"Resuming after [1-4] cases", copy.study(target))
     made, before = (sorted(each.results.glob(f"{member}/*/*.npy")) for each in (copy, finished))
     assert [file.read_bytes() for file in made] == [file.read_bytes() for file in before]
+
+
+def test_a_killed_adversarial_training_resumes_to_the_same_model(breast, breast_copy, tmp_path):
+    model = "work/snapshots/pix2pixhd-base.pt"
+    target, checkpoint = f"results/micro/{model}", checkpoint_of("pix2pixhd-base")
+    with stopped_at(breast_copy, checkpoint, tmp_path / "output", target, "--force"):
+        assert not (breast_copy.results / model).exists()
+    assert re.search(r"Resuming from step [1-9]", breast_copy.study(target))
+    assert (breast_copy.results / model).read_bytes() == (breast.results / model).read_bytes()
 
 
 @pytest.mark.slow

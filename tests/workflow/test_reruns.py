@@ -3,7 +3,7 @@ import shutil
 import pytest
 from support import write_case
 
-from virtual_contrast.data.phantoms import make_phantom
+from virtual_contrast.data.phantoms.brain import make_phantom
 from virtual_contrast.data.sheets import read_sheet
 
 EDIT = "shell('sed -i s/axis=0/axis=-4/ checkout/src/virtual_contrast/brain/fusion.py')"
@@ -50,8 +50,8 @@ def test_no_synthesiser_or_score_reads_a_held_out_t1c_or_label(finished, copy):
 def test_prose_and_a_fresh_checkout_rerun_nothing(copy):
     copy.edit_code("learning/loop.py", "The one training loop.", "The loop.")
     copy.edit_code("data/images.py", "import itertools", "import itertools  # for corners")
-    copy.edit_code("scripts/train_yoda.py", "with job", "# Trains.\nwith job")
-    copy.edit_code("rules/yoda.smk", "rule select_yoda", "# Selects.\nrule select_yoda")
+    copy.edit_code("brain/train_yoda.py", "with job", "# Trains.\nwith job")
+    copy.edit_code("brain/yoda.smk", "rule select_yoda", "# Selects.\nrule select_yoda")
     copy.edit_code("envs/yoda.yaml", "name:", "# For MONAI.\nname:")
     copy.edit_code("docs/guide.md", "# Guide", "# The guide")
     assert not copy.planned("--conda-prefix=elsewhere")
@@ -75,7 +75,7 @@ def test_guards_settings_rerun_no_network(copy, change):
 
 def test_the_fusions_weight_reruns_fusion_and_what_follows(copy):
     copy.configure(fusion={"yoda_weight": 0.6})
-    assert copy.planned().keys() == of_method("guide")
+    assert copy.planned().keys() == of_method("guide") | {"card"}
 
 
 def test_the_fusions_code_reruns_fusion_and_what_follows(copy):
@@ -113,7 +113,7 @@ def test_one_more_method_runs_only_its_own_jobs(copy):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     copy.configure()
     own = {"prior-fast-test-0", "yoda-fast-test-0"}
-    assert copy.planned().keys() == own | of_method("guide-fast")
+    assert copy.planned().keys() == own | of_method("guide-fast") | {"card"}
 
 
 def test_new_content_in_a_training_case_reruns_all_that_learned_from_it(finished, copy):
@@ -179,7 +179,7 @@ def test_results_without_their_records_are_neither_trusted_nor_overwritten(finis
     assert copy.tables() == finished.tables()
     copy.study("--touch")
     copy.configure(fusion={"yoda_weight": 0.6})
-    assert copy.planned().keys() == of_method("guide")
+    assert copy.planned().keys() == of_method("guide") | {"card"}
 
 
 def test_a_change_to_the_reports_libraries_reruns_no_network(copy):

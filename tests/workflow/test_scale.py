@@ -1,8 +1,15 @@
 import re
 
-from support import touch_cohort
+from support import touch_cohort, touch_mama_mia
 
 from virtual_contrast.study.configuration import WORKFLOW
+
+
+def test_the_mama_mia_study_plans_few_jobs(empty):
+    touch_mama_mia(empty.folder / "data" / "MAMA-MIA", 1200, 306)
+    output = empty.run("study", WORKFLOW / "config" / "mama-mia.yaml", "--dry-run", "--slurm")
+    assert int(re.search(r"total +(\d+)", output)[1]) <= 600
+    assert "results/mama-mia/models/prior/fold_4.pt" in output
 
 
 def test_the_brats_study_plans_few_jobs_and_writes_nothing(empty):

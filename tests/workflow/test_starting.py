@@ -2,7 +2,7 @@ import pytest
 from filelock import FileLock
 from support import write_case
 
-from virtual_contrast.data.phantoms import make_phantom
+from virtual_contrast.data.phantoms.brain import make_phantom
 from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.configuration import WORKFLOW
@@ -87,3 +87,12 @@ def test_the_demo(empty):
     assert int(unshifted["alarms"]) <= 17
     assert min(int(row["alarms"]) for row in faded if float(row["loss"]) >= 0.2) >= 180
     assert len(list(empty.results.glob("figures/*.pdf"))) == 5
+
+    rows = read_sheet(empty.folder / "results/breast-demo/tables/summary.csv", ["metric"])
+    mean = {(row["method"], row["metric"]): float(row["mean"]) for row in rows}
+    assert mean["hybrid", "mse"] < mean["null-image", "mse"] / 2
+    assert mean["hybrid", "tumour_ssim"] > max(
+        mean[m, "tumour_ssim"] for m in ("unet", "pix2pixhd")
+    )
+    assert mean["acquired", "dice"] > 0.8
+    assert mean["hybrid", "miss"] <= 0.1

@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 from virtual_contrast.brain.guard_scores import derive_scores
 from virtual_contrast.brain.preprocessing import preprocess_inputs, preprocess_targets
 from virtual_contrast.brain.segmenters.prediction import predict_enhancement, predict_priors
-from virtual_contrast.data.phantoms import phantom_case, write_phantoms
+from virtual_contrast.data.labels import ENHANCING
+from virtual_contrast.data.phantoms.brain import phantom_case, write_phantoms
 from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.guard.held_out import save_curves
 from virtual_contrast.hashing import seed_from
@@ -41,5 +42,5 @@ def measure_fading(
             preprocess_targets(cases, Store([work]), None, True, work)
             store, kept = Store([work]), out / str(visibility)
             for name in seeds:
-                save_curves(store, name, kept)
+                save_curves(store, name, store.load(name, "labels").voxels == ENHANCING, kept)
                 save_arrays(kept, name, "profile", store.arrays(name, "profile"))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from virtual_contrast.brain.grids import at_scan_resolution
+from virtual_contrast.data.grids import at_scan_resolution
 from virtual_contrast.data.store import Store, save, save_arrays
 from virtual_contrast.guard.alarm import profile_of
 from virtual_contrast.guard.scores import DERIVED_SCORES
@@ -11,7 +11,7 @@ from virtual_contrast.progress import progress
 
 def derive_scores(store: Store, out: Path) -> None:
     for case in progress(store.cases, "Scores of case"):
-        score, mask = store.load(case, "score"), store.load(case, "scan_brain").voxels
+        score, mask = store.load(case, "score"), store.load(case, "mask").voxels
         prior = at_scan_resolution(store.load(case, "prior"), store, case).voxels
         spacing = score.grid.spacing
         for name, derive in DERIVED_SCORES.items():

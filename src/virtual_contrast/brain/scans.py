@@ -8,9 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.images import Array, Grid, Image, bounding_box
 from virtual_contrast.data.labels import read_labels
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.data.sequences import INPUTS
 from virtual_contrast.errors import InputError
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from virtual_contrast.brain.grids import at_scan_resolution
+from virtual_contrast.data.grids import at_scan_resolution
 from virtual_contrast.data.labels import ENHANCING
 from virtual_contrast.data.store import TOTAL_TIME, Store, save_arrays
 from virtual_contrast.evaluation.fidelity import mae, mse, psnr, ssim
@@ -20,7 +20,7 @@ LESION_RULES = {"glioma": (3, 50), "meningioma": (1, 50), "metastasis": (1, 2)}
 def measure_cases(store: Store, tumour: Tumour | None, out: Path) -> None:
     for case in progress(store.cases, "Scoring case"):
         save_arrays(out, case, "metrics", _metrics(store, case, tumour or _tumour_by_name(case)))
-        save_curves(store, case, out)
+        save_curves(store, case, store.load(case, "labels").voxels == ENHANCING, out)
 
 
 def _tumour_by_name(case: str) -> Tumour:
@@ -29,7 +29,7 @@ def _tumour_by_name(case: str) -> Tumour:
 
 
 def _metrics(store: Store, case: str, tumour: Tumour) -> dict[str, float]:
-    brain = store.load(case, "scan_brain")
+    brain = store.load(case, "mask")
     mask, grid = brain.voxels, brain.grid
     enhancing = store.load(case, "labels").voxels == ENHANCING
     has_image = store.has(case, "image")

@@ -49,6 +49,21 @@ def activate_once() -> None:
     Conda.shellcmd = shellcmd
 
 
+def create_in_turn() -> None:
+    """Snakemake takes an environment that another run is creating for broken, and deletes it."""
+    from snakemake.deployment.conda import Env
+
+    create = Env.create
+
+    def locked(self: Any, dryrun: bool = False) -> Any:
+        if dryrun or Path(f"{self.address}.env_setup_done").exists():
+            return create(self, dryrun)
+        with FileLock(f"{self.address}.lock"):
+            return create(self, dryrun)
+
+    Env.create = locked
+
+
 def _has_recent_conda() -> bool:
     if not shutil.which("conda"):
         return False

@@ -21,8 +21,8 @@ Models = Annotated[
     typer.Option(help="A name for the models behind the maps. A mismatch is refused."),
 ]
 EnhancingLabel = Annotated[
-    int | None,
-    typer.Option(min=3, max=4, help="The label of enhancing tumour, where files leave it open."),
+    Literal[1, 3, 4] | None,
+    typer.Option(help="The label of enhancing tumour, where files leave it open."),
 ]
 
 
@@ -110,8 +110,8 @@ def evaluate(
         patients, verdict = sheets.evaluate(
             cases, Thresholds.read(thresholds), out, models, enhancing_label
         )
-    for name in ("miss", "review_burden_ml", "supported_fdp"):
-        if values := [row[name] for row in patients if not math.isnan(row[name])]:
+    for name in ("miss", "review_burden_ml", "review_burden_cm2", "supported_fdp"):
+        if values := [row[name] for row in patients if not math.isnan(row.get(name, math.nan))]:
             print(f"Mean {name}: {statistics.mean(values):.3f} over {len(values)} patients")
     _say_verdict(verdict)
     print(f"Table: {out}")

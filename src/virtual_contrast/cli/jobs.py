@@ -32,7 +32,7 @@ from virtual_contrast.study.paths import unfinished_folder, versions_folder
 Step = Callable[..., None]
 
 PLANNED_CODE = "VIRTUAL_CONTRAST_PLANNED_CODE"
-LIBRARIES = {"skimage": "scikit-image"} | {
+LIBRARIES = {"skimage": "scikit-image", "radiomics": "pyradiomics", "frd_score": "frd-score"} | {
     name: name
     for name in ("lpips", "monai", "nibabel", "nnunetv2", "numpy", "scipy", "statsmodels", "torch")
 }
@@ -125,8 +125,12 @@ def _start_log(path: Path) -> None:
     logging.raiseExceptions = False
 
 
+def script_name(script: Path) -> str:
+    return f"{script.parent.name}/{script.name}"
+
+
 def _check_code_is_as_planned() -> None:
     """Otherwise the result would go on record under code that did not make it."""
     script = Path(sys.modules["__main__"].__file__ or "")
-    if text_hash(code_hashes(script)) != json.loads(os.environ[PLANNED_CODE])[script.name]:
+    if text_hash(code_hashes(script)) != json.loads(os.environ[PLANNED_CODE])[script_name(script)]:
         raise InputError("this job's code has changed since the run began; start the run again")

@@ -1,8 +1,6 @@
 """The `virtual-contrast` command. Commands import what they need, so that `--help` is quick."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,13 +14,14 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(guard.app, name="guard")
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=False)]
+Model = Annotated[Path, typer.Option(help="A trained study's results, or its models folder.")]
+Method = Annotated[str | None, typer.Option(help="By default, the first of the study.")]
 Slurm = Annotated[bool, typer.Option("--slurm", help="Submit the jobs to a Slurm cluster.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 DRY_RUN = re.compile(r"--dry-?run|-[pFfk]*n[a-zA-Z]*")
 STOPS_EARLY = re.compile(
     r"preprocess|priors|models|images|guard|tables|results/.*|--(touch|until|omit|list|conda-c).*"
 )
-SAYS_WHERE = re.compile(r"--(profile|executor|jobs)|-[ej]")
 
 
 def _show_version(asked: bool) -> None:
@@ -51,25 +50,59 @@ def demo(context: typer.Context, slurm: Slurm = False) -> None:
 @app.command(context_settings=PASS_ON)
 def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> None:
     """Run the studies of a file, into ./results. Further targets and options go to Snakemake."""
-    from virtual_contrast.study.configuration import WORKFLOW, parse_studies, read_yaml
+    from virtual_contrast.cli.snakemake import call_snakemake
+    from virtual_contrast.study.configuration import parse_studies, read_yaml
 
     with talking_to_user():
         studies = parse_studies(read_yaml(config))
     dry_run = any(DRY_RUN.fullmatch(argument) for argument in context.args)
     # Each job's files would drown its progress; in a dry run they come with the reasons.
     quiet = [] if dry_run else ["--quiet", "rules", "host"]
-    snakemake = [sys.executable, "-m", "snakemake", *quiet, f"--snakefile={WORKFLOW}/Snakefile"]
-    if slurm:
-        snakemake.append(f"--profile={WORKFLOW}/profiles/slurm")
-    elif not any(SAYS_WHERE.match(argument) for argument in context.args):
-        snakemake.append("--cores=all")
-    status = subprocess.call([*snakemake, *context.args, "--configfile", config.resolve()])
+    arguments = [*context.args, "--configfile", str(config.resolve())]
+    status = call_snakemake("Snakefile", arguments, slurm, quiet)
     if status or dry_run or any(STOPS_EARLY.fullmatch(argument) for argument in context.args):
         raise typer.Exit(status)
     for name in studies:
         _say_verdicts(Path("results", name, "tables", "shift.csv"))
         if (report := Path("results", name, "report.html")).exists():
             print(f"Report: {report.resolve()}")
+
+
+@app.command(context_settings=PASS_ON)
+def predict(
+    model: Model,
+    cases: Annotated[Path, typer.Option(help="A folder or a sheet of scans, or one breast scan.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write into.")],
+    context: typer.Context,
+    method: Method = None,
+) -> None:
+    """Make images and Guard's maps of new scans. Further options go to Snakemake."""
+    from virtual_contrast.cli.prediction import predict_cases
+
+    with talking_to_user():
+        predict_cases(model, cases, out, method, context.args)
+    _say_verdicts(out / "shift.csv")
+    print(f"Report: {(out / 'report.html').resolve()}")
+
+
+@app.command()
+def export(
+    model: Model,
+    out: Annotated[Path, typer.Option(file_okay=False, help="A new or empty folder.")],
+    method: Method = None,
+    input_folder: Annotated[
+        str, typer.Option(help="Its name below /input/images.")
+    ] = "pre-contrast-dce-mri-slice-breast",
+    output_folder: Annotated[
+        str, typer.Option(help="Its name below /output/images.")
+    ] = "synthetic-contrast-dce-mri-slice-breast",
+) -> None:
+    """Write a breast method as a folder from which to build a Grand Challenge container."""
+    from virtual_contrast.breast.challenge.export import export_container
+
+    with talking_to_user():
+        export_container(model, method, input_folder, output_folder, out)
+    print(f"Exported to {out}. Its README.md says how to build and try the container.")
 
 
 def _say_verdicts(table: Path) -> None:

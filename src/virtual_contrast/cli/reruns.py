@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from virtual_contrast.cli.console import talking_to_user
-from virtual_contrast.cli.jobs import PLANNED_CODE
+from virtual_contrast.cli.jobs import PLANNED_CODE, script_name
 from virtual_contrast.errors import InputError
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
@@ -28,7 +28,7 @@ class Reruns:
             folder = Path(rule.basedir.get_path_or_uri(secret_free=True))
             script = (folder / rule.script).resolve()
             hashes = code_hashes(script)
-            planned[script.name] = text_hash(hashes)
+            planned[script_name(script)] = text_hash(hashes)
             # One param for each file, so that a dry run names the file that has changed.
             rule.set_params(*hashes, _environment_hash(folder / rule.conda_env))
             if workflow.is_main_process:
@@ -90,7 +90,9 @@ def _all_exist(paths: Any) -> bool:
 
 def _environment_hash(file: Path) -> str:
     """Snakemake's own hash changes with a comment, or with where environments are kept."""
-    return f"envs/{file.name}@{text_hash(read_yaml(file))[:12]}"
+    scripts = [each.read_text().splitlines() for each in file.parent.glob(f"{file.stem}.*.sh")]
+    commands = [line for lines in scripts for line in lines if not line.startswith("#")]
+    return f"envs/{file.name}@{text_hash(read_yaml(file), *commands)[:12]}"
 
 
 def _missing_file(rule: Any, wildcards: Any) -> str | None:

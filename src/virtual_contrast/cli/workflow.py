@@ -2,27 +2,35 @@
 
 import os
 import pickle
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from virtual_contrast.brain.checks import check_images
-from virtual_contrast.cli.conda import activate_once, provide_conda
+from virtual_contrast.brain import checks as brain_checks
+from virtual_contrast.breast import checks as breast_checks
+from virtual_contrast.cli.conda import activate_once, create_in_turn, provide_conda
 from virtual_contrast.cli.console import talking_to_user
+from virtual_contrast.cli.gpus import visible_gpus
 from virtual_contrast.data.cases import Case
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.files import atomic
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
+from virtual_contrast.study.checks import check_images
 from virtual_contrast.study.code import SOURCE
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.study import Study, plan_study
 
-CHECKING_THREADS = 4
+# Each organ's check of a case, and how many cases to hold in memory at once.
+CHECKS: dict[str, tuple[Callable[..., str], int]] = {
+    "brain": (brain_checks.check_case, 4),
+    "breast": (breast_checks.check_case, 1),
+}
 PLAN = "VIRTUAL_CONTRAST_PLAN"
 
 
@@ -55,9 +63,16 @@ class Studies(dict[str, Study]):
         studies.update(planned)
         return studies
 
+    @classmethod
+    def of(cls, study: Study, content: Mapping[Path, str]) -> Self:
+        studies = cls()
+        studies[study.name], studies._content = study, dict(content)
+        return studies
+
     def content(self, cases: Sequence[Case], images: Sequence[str]) -> str:
-        """One hash for these images of these cases. Phantoms have none: a rule makes them."""
-        files = (case.files[image] for case in cases for image in images)
+        """One hash for the cases' images that match a pattern. Phantoms have none."""
+        pattern = re.compile("|".join(images))
+        files = (f for case in cases for key, f in case.files.items() if pattern.fullmatch(key))
         return f"scans@{text_hash(*(self._content.get(file) for file in files))[:16]}"
 
     def hashes(self, study: Study) -> dict[str, dict[str, str]]:
@@ -78,7 +93,8 @@ class Studies(dict[str, Study]):
                     )
                 with problems.about(f"study {name}"):
                     cache = CACHE / f"{name}.checked.json"
-                    check_images(study, self._content, cache, CHECKING_THREADS)
+                    check_case, threads = CHECKS[study.settings.organ]
+                    check_images(study, check_case, self._content, cache, threads)
             problems.raise_any()
 
     def start(self) -> None:
@@ -94,8 +110,12 @@ class Studies(dict[str, Study]):
                     study.name,
                     ", ".join(former),
                 )
-        os.environ[PLAN] = str(CACHE / f"{min(self)}.plan")
-        with atomic(Path(os.environ[PLAN])) as partial:
+        self.save(CACHE / f"{min(self)}.plan")
+
+    def save(self, plan: Path) -> None:
+        """For `as_started`, in the processes that this one starts."""
+        os.environ[PLAN] = str(plan)
+        with atomic(plan) as partial:
             partial.write_bytes(pickle.dumps((dict(self), self._content)))
 
     def _lock(self) -> None:
@@ -114,13 +134,17 @@ def _hash_files(study: Study) -> Mapping[Path, str]:
     return content_hashes(files, CACHE / f"{study.name}.content.json")
 
 
-def prepare_jobs(use_conda: bool) -> None:
+def prepare_jobs(workflow: Any) -> None:
     """Set what jobs inherit: this checkout's library, and none of the user's own packages."""
     os.environ["PYTHONPATH"] = str(SOURCE)
     os.environ["PYTHONNOUSERSITE"] = "1"
     # Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew.
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
-    if use_conda:
+    # On one machine, each GPU serves one job at a time, unless the user says otherwise.
+    if workflow.nodes is None and (gpus := visible_gpus()):
+        workflow.global_resources.setdefault("gpu", len(gpus))
+    if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
         provide_conda()
         activate_once()
+        create_in_turn()

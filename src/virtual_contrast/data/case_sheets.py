@@ -8,8 +8,11 @@ from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.errors import InputError, Problems
 
 
-def read_case_sheet(path: Path, images: Sequence[str]) -> list[Case]:
-    """Cases from the columns `case`, optionally `patient`, and one of paths for each image."""
+def read_case_sheet(path: Path, images: Sequence[str], patterns: Sequence[str] = ()) -> list[Case]:
+    """Cases from the columns `case`, optionally `patient`, and one of paths for each image.
+
+    The images among `patterns` need not exist as they are written.
+    """
     problems = Problems()
     cases: dict[str, Case] = {}
     for row in read_sheet(path, ["case", *images]):
@@ -21,7 +24,7 @@ def read_case_sheet(path: Path, images: Sequence[str]) -> list[Case]:
             files = {image: path.parent / row[image] for image in images}
             cases[name] = Case(name, row["patient"] or patient_of(name), files)
             for image, file in files.items():
-                if not file.is_file():
+                if image not in patterns and not file.exists():
                     raise InputError(f"its {image}, {file}, does not exist")
     problems.raise_any()
     return list(cases.values())

@@ -14,8 +14,9 @@ Array = NDArray[Any]
 Box = tuple[slice, ...]
 
 # Axes run to superior, posterior and left: BraTS's own LPS order, transposed to (z, y, x).
-UPRIGHT = orientations.axcodes2ornt("SPL")
+UPRIGHT = "SPL"
 LEFT_RIGHT = -1
+RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 # Headers that place every voxel within this share of a voxel differ only by rounding.
 ROUNDING = 0.05
@@ -27,6 +28,8 @@ class Grid:
 
     shape: tuple[int, ...]
     affine: Array
+    # Whether it is that of a 2D file, to which a third axis of length 1 was added.
+    flat: bool = False
 
     @property
     def spacing(self) -> tuple[float, ...]:
@@ -40,6 +43,14 @@ class Grid:
     def matches(self, other: "Grid") -> bool:
         mapping = np.linalg.inv(self.affine) @ other.affine
         return self.shape == other.shape and _within_rounding(mapping, np.eye(4), self.shape)
+
+    def turn_to(self, axes: str) -> Array:
+        """nibabel's transform to axes that run towards these letters of RL, AP and SI."""
+        now, wanted = orientations.io_orientation(self.affine), orientations.axcodes2ornt(axes)
+        return np.asarray(orientations.ornt_transform(now, wanted))
+
+    def upright(self) -> "Grid":
+        return Image(np.broadcast_to(0, self.shape), self.affine).upright().grid
 
     def with_spacing(self, spacing: tuple[float, ...]) -> "Grid":
         """The same field of view, in voxels of another size."""
@@ -70,8 +81,13 @@ class Image:
         return Image(self.voxels[index], self.affine)
 
     def upright(self) -> "Image":
-        """One channel with its axes reordered to `UPRIGHT`, without interpolation."""
-        turn = orientations.ornt_transform(orientations.io_orientation(self.affine), UPRIGHT)
+        return self.turned(self.grid.turn_to(UPRIGHT))
+
+    def turned(self, turn: Array) -> "Image":
+        """One channel with its axes reordered, without interpolation.
+
+        Each row of `turn` says where an axis goes, and with -1 that it is reversed.
+        """
         affine = self.affine @ orientations.inv_ornt_aff(turn, self.grid.shape)
         return Image(orientations.apply_orientation(self.voxels, turn), affine)
 

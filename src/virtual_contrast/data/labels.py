@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.images import Array, Image
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.errors import InputError
 
 NECROSIS, OEDEMA, ENHANCING = 1, 2, 3
@@ -26,6 +26,7 @@ def read_labels(path: Path, enhancing_label: int | None = None) -> Image:
 
     Up to 2021 BraTS wrote 4 for it. Since 2024, 4 is a resection cavity, which is no tumour.
     The values settle which is meant, or else the file's name, or else `enhancing_label` must.
+    A slice of 0 and 1 is a mask of enhancing tumour, as is a volume whose `enhancing_label` is 1.
     """
     image = read_image(path)
     rounded = np.round(image.voxels)
@@ -35,6 +36,10 @@ def read_labels(path: Path, enhancing_label: int | None = None) -> Image:
         raise InputError(f"{path} has unknown labels ({values}); only 0 to 4 are known")
     labels = rounded.astype(np.uint8)
     has_three, has_four = (labels == 3).any(), (labels == 4).any()
+    if enhancing_label == 1 or (not enhancing_label and 1 in labels.shape and labels.max() == 1):
+        if labels.max() > 1:
+            raise InputError(f"{path} has labels over 1, which are unknown where 1 is the tumour")
+        return image.with_voxels(labels * ENHANCING)
     if enhancing_label == 4 and has_three:
         raise InputError(f"{path} has the label 3, which is unknown where 4 is enhancing tumour")
     if has_four:

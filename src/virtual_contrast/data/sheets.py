@@ -25,19 +25,23 @@ class Row:
         return self.cells.get(column, "")
 
 
-def read_sheet(path: Path, required: Sequence[str], may_be_empty: bool = False) -> list[Row]:
+def read_sheet(
+    path: Path, required: Sequence[str], may_be_empty: bool = False, columns: Sequence[str] = ()
+) -> list[Row]:
     """The rows under the header, as text. Column names are in lower case.
 
     The header is the first row that holds the required columns, whether it is split
-    by commas, semicolons or tabs. Empty rows are skipped.
+    by commas, semicolons or tabs. Empty rows are skipped. It must also hold `columns`, whose
+    cells may be empty.
     """
+    needed = [*required, *columns]
     try:
         text = path.read_text(encoding="utf-8-sig")
         for delimiter in ",;\t":
             lines = _lines(text, delimiter)
             for index, (_, cells) in enumerate(lines):
                 header = [cell.lower() for cell in cells]
-                if set(required) <= set(header):
+                if set(needed) <= set(header):
                     if index + 1 == len(lines) and not may_be_empty:
                         raise InputError(f"{path} has no rows under its header")
                     return _rows(path, header, lines[index + 1 :], required)
@@ -47,7 +51,7 @@ def read_sheet(path: Path, required: Sequence[str], may_be_empty: bool = False) 
         raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     first_line = text.strip().partition("\n")[0][:120]
     raise InputError(
-        f"{path} needs a header with the columns {', '.join(required)}, but starts {first_line!r}"
+        f"{path} needs a header with the columns {', '.join(needed)}, but starts {first_line!r}"
     )
 
 

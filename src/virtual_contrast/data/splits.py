@@ -18,6 +18,8 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 Group = TypeVar("Group")
 
+_TWO_LISTS: dict[str, Split] = {"train_split": "train", "test_split": "test"}
+
 
 def seeded_split(cases: Sequence[Case], val: float, test: float, seed: int) -> dict[str, Split]:
     """Each case's split, with these shares of the patients held back, and at least one."""
@@ -59,6 +61,43 @@ def read_split(path: Path, cases: Sequence[Case]) -> tuple[list[Case], dict[str,
         for case in cases
     ]
     return join_patients(cases, named), splits
+
+
+def has_two_lists(path: Path) -> bool:
+    """Whether it is a split file as MAMA-MIA has one."""
+    try:
+        return bool(read_sheet(path, [], columns=list(_TWO_LISTS)))
+    except InputError:
+        return False
+
+
+def two_lists(path: Path) -> dict[str, Split]:
+    problems = Problems()
+    splits: dict[str, Split] = {}
+    for row in read_sheet(path, [], columns=list(_TWO_LISTS)):
+        for column, split in _TWO_LISTS.items():
+            if row[column] in splits:
+                problems.add(f"{path}, line {row.line}: case {row[column]} is listed twice")
+            elif row[column]:
+                splits[row[column]] = split
+    problems.raise_any()
+    return splits
+
+
+def read_two_lists(
+    path: Path, cases: Sequence[Case], val: float, seed: int, partial: bool
+) -> tuple[list[Case], dict[str, Split]]:
+    """A share of its training patients become `val`. If `partial`, its cases may be absent."""
+    listed, cases = two_lists(path), join_patients(cases, cases)
+    if not partial and (absent := sorted(listed.keys() - {case.name for case in cases})):
+        raise InputError(
+            f"{path} lists {len(absent)} cases that are not in the data, such as {absent[0]}"
+        )
+    training = [case for case in cases if listed.get(case.name) == "train"]
+    patients = _shuffled((case.patient for case in training), seed, "split")
+    chosen = set(patients[: max(round(val * len(patients)), 1)])
+    splits = {case.name: listed[case.name] for case in cases if case.name in listed}
+    return cases, splits | {case.name: "val" for case in training if case.patient in chosen}
 
 
 def join_patients(found: Sequence[Case], named: Sequence[Case]) -> list[Case]:

@@ -1,5 +1,6 @@
 """What one stage hands to the next: `<folder>/<case>/<kind>.npy`, geometry included."""
 
+import copy
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -45,6 +46,12 @@ class Store:
             (file.parent.name, file.stem): file for folder in folders for file in folder.glob("*/*")
         }
         self.cases = sorted({case for case, _ in self._files}.difference(without))
+
+    def only(self, cases: Iterable[str]) -> "Store":
+        """The same, but listing these cases alone."""
+        fewer = copy.copy(self)
+        fewer.cases = sorted(cases)
+        return fewer
 
     def has(self, case: str, kind: str) -> bool:
         return (case, kind) in self._files

@@ -21,7 +21,7 @@ DRAWS = 500
 def loss_row(results: Results, variant: Variant) -> Row:
     """Guard's figures if this loss were the one that alpha bounds."""
     by_score = {score: _left_out(each, variant) for score, each in results.by_score.items()}
-    burdens = {f"review_burden_ml_{s}": row["review_burden_ml"] for s, row in by_score.items()}
+    burdens = {f"{results.burden}_{s}": row[results.burden] for s, row in by_score.items()}
     return {"variant": variant, **by_score[results.guard.cohort.settings.score], **burdens}
 
 
@@ -29,11 +29,11 @@ def _left_out(held_out: HeldOut, variant: Variant) -> Row:
     curves, cohort = held_out.patients_curves, _with(held_out, variant=variant)
     flags, _ = cohort.leave_one_out()
     losses = cohort.losses[np.arange(len(curves)), flags][cohort.counts]
-    each = [case.figures(flag, 0) for case, flag in zip(curves, flags, strict=True)]
+    burdens = [case.review_burden[flag] for case, flag in zip(curves, flags, strict=True)]
     return {
         "lambda_hat": float(GRID[cohort.calibrate()[0]]),
         "loss": float(losses.mean()) if losses.size else np.nan,
-        "review_burden_ml": float(np.mean([figures["review_burden_ml"] for figures in each])),
+        f"review_burden_{cohort.unit}": float(np.mean(burdens)),
         "n": losses.size,
     }
 
@@ -65,7 +65,10 @@ def local_row(held_out: HeldOut, recalibration: Recalibration, seed: int) -> Row
 def spread(drawn: Outcomes) -> dict[str, float]:
     """The mean over the draws, and the range that holds 90% of them."""
     row: dict[str, float] = {}
-    for name, values in vars(drawn).items():
+    for name, values in (
+        ("loss", drawn.loss),
+        (f"review_burden_{drawn.unit}", drawn.review_burden),
+    ):
         values = values[~np.isnan(values)]
         figures = [values.mean(), *np.percentile(values, [5, 95])] if values.size else [np.nan] * 3
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), map(float, figures), strict=True))

@@ -42,6 +42,12 @@ def estimate(values: Array, copies: Array) -> Estimate:
     return Estimate(weighted_means(values, copies), int(np.sum(~np.isnan(values[0]))))
 
 
+def auroc_estimate(positive: Array, negative: Array, copies: Array) -> Estimate:
+    """From a positive's and a negative's score for each case, and the cases' weights."""
+    wins = (np.sign(positive[:, None] - negative) + 1) / 2
+    return Estimate(((copies @ wins) * copies).sum(axis=1) / copies.sum(axis=1) ** 2, len(positive))
+
+
 def guard_estimates(held_out: HeldOut, copies: Array) -> dict[str, Estimate]:
     """Guard's figures. Test patients calibrate the thresholds anew within each sample."""
     indices = np.array([held_out.indices_in(sample) for sample in copies])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import methodcaller
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,13 +10,10 @@ from virtual_contrast.data.cases import Case
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
 from virtual_contrast.evaluation.intervals import Estimate, estimate, guard_estimates, resample
-from virtual_contrast.guard.held_out import READER, SECOND_READER, HeldOut
+from virtual_contrast.guard.held_out import READER, SECOND_READER, HeldOut, scores_in
 from virtual_contrast.study.settings import Guard, Score
 
 Value = TypeVar("Value")
-
-# The figures that tables repeat for each score, and for the second reader.
-REPEATED = ("miss", "review_burden_ml")
 
 
 class Results:
@@ -33,8 +30,9 @@ class Results:
             return HeldOut(cases, store, chosen, reader, calibrated_on)
 
         self.cases = cases
-        self.by_score = {score: guard(score) for score in get_args(Score)}
+        self.by_score = {score: guard(score) for score in scores_in(store, cases[0].name)}
         self.guard = self.by_score[settings.score]
+        self.burden = f"review_burden_{self.guard.cohort.unit}"
         # Every method is resampled alike, so that their samples are paired.
         self.copies = resample(len(self.guard.patients), seed)
         position = {case.patient: index for index, case in enumerate(self.guard.patients)}
@@ -45,20 +43,24 @@ class Results:
         case_copies = self.copies[:, self._patient_of_case]
         self.estimates = {name: estimate(self._values(name), case_copies) for name in self.metrics}
 
-        guards: dict[str, HeldOut] = {f"_{name}": each for name, each in self.by_score.items()}
+        # The miss and the burden are repeated for each of several scores, and for a second reader.
+        guards: dict[str, HeldOut] = {}
+        if len(self.by_score) > 1:
+            guards = {f"_{name}": each for name, each in self.by_score.items()}
         if "dice_second_reader" in self.metrics:
             guards["_second_reader"] = guard(settings.score, SECOND_READER)
 
         def side_by_side(of: Callable[[HeldOut], dict[str, Value]]) -> dict[str, Value]:
             each = {suffix: of(held_out) for suffix, held_out in guards.items()}
-            repeated = {name + suffix: each[suffix][name] for name in REPEATED for suffix in each}
-            return each[f"_{settings.score}"] | repeated
+            names = ("miss", self.burden)
+            repeated = {name + suffix: each[suffix][name] for name in names for suffix in each}
+            return (each.get(f"_{settings.score}") or of(self.guard)) | repeated
 
         for case, row in zip(cases, self.by_case, strict=True):
             row |= side_by_side(methodcaller("figures", case.name))
         self.estimates |= side_by_side(lambda held_out: guard_estimates(held_out, self.copies))
-        adaptive, g = (self.estimates[f"review_burden_ml_{score}"] for score in ("adaptive", "g"))
-        if g.mean:
+        adaptive, g = (self.estimates.get(f"{self.burden}_{score}") for score in ("adaptive", "g"))
+        if adaptive and g and g.mean:
             ratios = adaptive.means / np.where(g.means > 0, g.means, np.nan)
             self.estimates["adaptive_burden_ratio"] = Estimate(ratios, g.n)
         self.estimates = {name: value for name, value in self.estimates.items() if value.n}

@@ -1,7 +1,8 @@
 """A study's tables. `docs/results.md` describes each."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +17,7 @@ from virtual_contrast.evaluation.intervals import estimate
 from virtual_contrast.evaluation.results import Results
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import progress
+from virtual_contrast.study.methods import FLAGSHIPS
 from virtual_contrast.study.settings import Guard, Recalibration, Variant
 
 
@@ -27,10 +29,12 @@ def write_tables(
     seed: int,
     thresholds: Path,
     tables: list[Path],
+    cohort_metrics: Sequence[Path] = (),
 ) -> None:
     """`stores` holds what was measured, by cohort and method. Each table is named by its file.
 
-    `thresholds` are any method's, since the shift alarm is the same for all.
+    `thresholds` are any method's, since the shift alarm is the same for all. Each file of
+    `cohort_metrics` holds rows for the summary that no single case has a value in.
     """
     rows: dict[str, list[Row]] = defaultdict(list)
 
@@ -61,9 +65,10 @@ def write_tables(
             else:
                 add("losses", [loss_row(own, variant) for variant in get_args(Variant)], **names)
                 add("calibration_size", size_rows(own.guard, seed), **names)
-        add(
-            "comparisons", compare(results, "guide" if "guide" in results else first), cohort=cohort
-        )
+        reference = next((method for method in FLAGSHIPS if method in results), first)
+        add("comparisons", compare(results, reference), cohort=cohort)
+    for path in cohort_metrics:
+        add("summary", json.loads(path.read_bytes()), cohort=path.stem)
     for path in tables:
         write_sheet(path, rows[path.stem], first_columns=["cohort"])
 
@@ -71,7 +76,7 @@ def write_tables(
 def _case_rows(results: Results, shift: list[Row]) -> Iterator[Row]:
     for case, values, p_value in zip(results.cases, results.by_case, shift, strict=True):
         curves = results.guard.curves[case.name]
-        size = {"et_ml": curves.et_voxels * curves.voxel_mm3 / 1000}
+        size = {f"et_{curves.unit}": curves.et_voxels * curves.voxel_units}
         yield {"case": case.name, "patient": case.patient, **values, **size, **p_value}
 
 

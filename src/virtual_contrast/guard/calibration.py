@@ -71,7 +71,7 @@ class Cohort:
     """The calibration patients, one case each."""
 
     def __init__(self, curves: Sequence[Curves], settings: Guard) -> None:
-        self.settings = settings
+        self.settings, self.unit = settings, curves[0].unit
         losses = np.array([case.loss(settings.variant) for case in curves])
         self.counts = ~np.isnan(losses[:, 0])
         self.losses = np.nan_to_num(losses)

@@ -10,13 +10,14 @@ from scipy import ndimage
 from scipy.special import expit
 
 from virtual_contrast.data.images import Array, bounding_box
-from virtual_contrast.guard.maps import Evidence
+from virtual_contrast.guard.maps import PER_UNIT, Evidence, Unit
 from virtual_contrast.study.settings import Variant
 
 GRID = np.concatenate([[np.inf], expit(np.linspace(12, -12, 200)), [0]])
 
-LEAST_ET_MM3 = 50
-LEAST_LESION_MM3 = 10
+# In mm3, or on a slice in mm2.
+LEAST_ET = 50
+LEAST_LESION = 10
 TOLERANCE_MM = 2
 
 
@@ -24,7 +25,8 @@ TOLERANCE_MM = 2
 class Curves:
     """Counts of voxels, or of lesions, at each of some descending thresholds."""
 
-    voxel_mm3: float
+    unit: Unit
+    voxel_size: float
     et_voxels: int
     lesions: int
     missed: Array
@@ -35,7 +37,16 @@ class Curves:
 
     @property
     def et_positive(self) -> bool:
-        return self.et_voxels * self.voxel_mm3 >= LEAST_ET_MM3
+        return self.et_voxels * self.voxel_size >= LEAST_ET
+
+    @property
+    def voxel_units(self) -> float:
+        return self.voxel_size / PER_UNIT[self.unit]
+
+    @property
+    def review_burden(self) -> Array:
+        """What is marked, but is not enhancing tumour."""
+        return np.asarray((self.marked - (self.et_voxels - self.missed)) * self.voxel_units)
 
     def loss(self, variant: Variant) -> Array:
         """Lambda's loss; NaN for a patient who does not count."""
@@ -53,12 +64,11 @@ class Curves:
 
     def figures_at(self, flag_index: Array | int, support_index: Array | int) -> dict[str, Array]:
         """What a table says of the case, with lambda and mu at these thresholds."""
-        supported, voxel_ml = self.supported[support_index], self.voxel_mm3 / 1000
-        marked, covered = self.marked[flag_index], self.et_voxels - self.missed[flag_index]
+        supported, marked = self.supported[support_index], self.marked[flag_index]
         return {
-            "review_burden_ml": (marked - covered) * voxel_ml,
-            "check_ml": (marked - supported) * voxel_ml,
-            "supported_ml": supported * voxel_ml,
+            f"review_burden_{self.unit}": self.review_burden[flag_index],
+            f"check_{self.unit}": (marked - supported) * self.voxel_units,
+            f"supported_{self.unit}": supported * self.voxel_units,
             "miss": self.loss("voxel")[flag_index],
             "supported_fdp": self.supported_fdp[support_index],
         }
@@ -80,7 +90,8 @@ def measure_curves(evidence: Evidence, enhancing: Array, thresholds: Array = GRI
     unshown = score[enhancing & ~shown]
     lesions = _half_covered_at(evidence, enhancing)
     return Curves(
-        voxel_mm3=evidence.voxel_mm3,
+        unit=evidence.unit,
+        voxel_size=evidence.voxel_size,
         et_voxels=int(enhancing.sum()),
         lesions=len(lesions),
         missed=len(unshown) - reaching(unshown),
@@ -107,6 +118,6 @@ def _half_covered_at(evidence: Evidence, enhancing: Array) -> Array:
     for number, box in enumerate(ndimage.find_objects(lesions), start=1):
         lesion = lesions[box] == number
         covered_at = np.where(evidence.shown[box], np.inf, evidence.score[box])[lesion]
-        if len(covered_at) * evidence.voxel_mm3 >= LEAST_LESION_MM3:
+        if len(covered_at) * evidence.voxel_size >= LEAST_LESION:
             lambdas.append(np.sort(covered_at)[len(covered_at) // 2])
     return np.array(lambdas)

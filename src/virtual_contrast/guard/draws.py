@@ -8,6 +8,7 @@ import numpy as np
 from virtual_contrast.data.images import Array
 from virtual_contrast.guard.calibration import Cohort, choose_lambda
 from virtual_contrast.guard.curves import Curves
+from virtual_contrast.guard.maps import Unit
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,8 @@ class Outcomes:
     """For each draw, the means over its judged patients. The loss is NaN if none has ET."""
 
     loss: Array
-    review_burden_ml: Array
+    review_burden: Array
+    unit: Unit
 
 
 def outcomes(cohort: Cohort, copies: Array, curves: Sequence[Curves], judged: Array) -> Outcomes:
@@ -27,8 +29,9 @@ def outcomes(cohort: Cohort, copies: Array, curves: Sequence[Curves], judged: Ar
         copies @ cohort.losses, copies @ cohort.counts.astype(int), cohort.settings.alpha
     )
     losses = [case.loss(cohort.settings.variant)[flags] for case in curves]
-    burdens = [case.figures_at(flags, 0)["review_burden_ml"] for case in curves]
-    return Outcomes(*(weighted_means(np.transpose(each), judged) for each in (losses, burdens)))
+    burdens = [case.review_burden[flags] for case in curves]
+    loss, burden = (weighted_means(np.transpose(each), judged) for each in (losses, burdens))
+    return Outcomes(loss, burden, cohort.unit)
 
 
 def weighted_means(values: Array, weights: Array) -> Array:

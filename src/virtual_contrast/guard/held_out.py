@@ -12,9 +12,9 @@ import numpy as np
 
 from virtual_contrast.data.cases import Case, one_per_patient
 from virtual_contrast.data.images import Array
-from virtual_contrast.data.labels import ENHANCING
 from virtual_contrast.data.scan_notes import image_hash, write_on_own_grid
 from virtual_contrast.data.store import Store, save_arrays
+from virtual_contrast.files import file_hash
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID, Curves, measure_curves
 from virtual_contrast.guard.maps import Evidence, guard_map
@@ -22,7 +22,7 @@ from virtual_contrast.guard.scores import support_of
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
 from virtual_contrast.study.manifest import Manifest, identify_models
-from virtual_contrast.study.settings import Guard, Score
+from virtual_contrast.study.settings import Guard, Score, Slices
 
 READER, SECOND_READER = "reader", "second-reader"
 
@@ -61,20 +61,23 @@ class HeldOut:
 
 
 def stored_evidence(store: Store, case: str, score: Score, reader: str = READER) -> Evidence:
-    brain = store.load(case, "scan_brain")
+    mask = store.load(case, "mask")
     reading = store.load(case, reader).voxels if store.has(case, reader) else None
     g = store.load(case, "score").voxels
     scores = g if score == "g" else store.load(case, score).voxels
     return Evidence.of(
-        scores, reading, brain.voxels, brain.grid.spacing, support_of(score, g, scores)
+        scores, reading, mask.voxels, mask.grid.spacing, support_of(score, g, scores)
     )
 
 
-def save_curves(store: Store, case: str, out: Path) -> None:
+def scores_in(store: Store, case: str) -> list[Score]:
+    return [score for score in get_args(Score) if score == "g" or store.has(case, score)]
+
+
+def save_curves(store: Store, case: str, enhancing: Array, out: Path) -> None:
     """Under every score, so that choosing another one reads no voxel."""
-    enhancing = store.load(case, "labels").voxels == ENHANCING
     for reader in [READER] + [SECOND_READER] * store.has(case, SECOND_READER):
-        for score in get_args(Score):
+        for score in scores_in(store, case):
             curves = measure_curves(stored_evidence(store, case, score, reader), enhancing)
             save_arrays(out, case, f"curves-{score}-{reader}", vars(curves))
 
@@ -92,13 +95,20 @@ def calibrate_study(
     models: list[Path],
     members: dict[str, float],
     thresholds: list[Path],
+    slices: Slices | None = None,
 ) -> None:
     """Write the thresholds for new patients, once it is sure that no model has seen these."""
     Manifest.read(manifest).check_unseen(cases, [image_hash(store, case.name) for case in cases])
     held_out = HeldOut(cases, store, settings)
     profiles = [store.arrays(case.name, "profile") for case in held_out.patients]
+    identity = identify_models(map(file_hash, models), members)
     result = Thresholds.calibrate(
-        held_out.cohort, held_out.patients, profiles, image, identify_models(models, members)
+        held_out.cohort,
+        held_out.patients,
+        profiles,
+        image,
+        identity,
+        slices,
     )
     for warning in result.warnings(left_out=1):
         log.warning(warning)
@@ -113,5 +123,5 @@ def write_maps(
     for case, path in progress(list(zip(cases, files, strict=True)), "Map of case"):
         evidence = stored_evidence(store, case.name, settings.score)
         levels = guard_map(evidence, *GRID[held_out.indices[case.name]])
-        brain = store.load(case.name, "scan_brain")
-        write_on_own_grid(path, brain.with_voxels(levels), store, case.name)
+        mask = store.load(case.name, "mask")
+        write_on_own_grid(path, mask.with_voxels(levels), store, case.name)

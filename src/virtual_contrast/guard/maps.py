@@ -3,12 +3,21 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 
 from virtual_contrast.data.images import Array
 
 SHOWN_PROBABILITY = 0.5
+
+Unit = Literal["ml", "cm2"]
+# How many mm3 or mm2 make one.
+PER_UNIT = {"ml": 1000, "cm2": 100}
+
+
+def unit_of(shape: tuple[int, ...]) -> Unit:
+    return "cm2" if sum(size > 1 for size in shape) == 2 else "ml"
 
 
 class Level(IntEnum):
@@ -42,8 +51,14 @@ class Evidence:
         return cls(score, shown, mask, spacing, score if support is None else support)
 
     @property
-    def voxel_mm3(self) -> float:
-        return math.prod(self.spacing)
+    def unit(self) -> Unit:
+        return unit_of(self.mask.shape)
+
+    @property
+    def voxel_size(self) -> float:
+        """In mm3, or for a slice in mm2."""
+        sides = zip(self.spacing, self.mask.shape, strict=True)
+        return math.prod(spacing for spacing, count in sides if count > 1 or self.unit == "ml")
 
 
 def guard_map(evidence: Evidence, flag_at: float, support_at: float) -> Array:

@@ -7,9 +7,9 @@ import numpy as np
 
 from virtual_contrast.data.case_sheets import read_case_sheet
 from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import read_grid, read_image
 from virtual_contrast.data.images import Array, Image
 from virtual_contrast.data.labels import ENHANCING, read_labels
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.errors import InputError
 from virtual_contrast.guard.alarm import Profile, profile_of
 from virtual_contrast.guard.maps import Evidence
@@ -30,6 +30,7 @@ class CaseMaps:
 
     case: Case
     given_score: Image
+    flat: bool
     evidence: Evidence
     profile: Profile
 
@@ -55,7 +56,8 @@ class CaseMaps:
             scores = DERIVED_SCORES[score](scores, prior, mask, spacing)
         support = support_of(score, maps["score"], scores)
         evidence = Evidence.of(scores, maps.get("reader"), mask, spacing, support)
-        return cls(case, given, evidence, profile_of(maps["score"], mask, spacing))
+        profile = profile_of(maps["score"], mask, spacing)
+        return cls(case, given, read_grid(files["score"]).flat, evidence, profile)
 
     def read_enhancing(self, enhancing_label: int | None) -> Array:
         path = self.case.files["seg"]

@@ -8,14 +8,14 @@ from typing import TypeVar
 import numpy as np
 
 from virtual_contrast.data.cases import Case, one_per_patient
+from virtual_contrast.data.image_files import write_image
 from virtual_contrast.data.images import Array
-from virtual_contrast.data.nifti import write_image
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.guard.alarm import Profile, Verdict
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID, Curves, measure_curves
-from virtual_contrast.guard.maps import guard_map
+from virtual_contrast.guard.maps import Unit, guard_map
 from virtual_contrast.guard.sheet_cases import CaseMaps, read_cases
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
@@ -58,9 +58,9 @@ def apply(
 
     def write(maps: CaseMaps) -> None:
         levels = guard_map(maps.evidence, thresholds.flag_at, thresholds.support_at)
-        write_image(paths[maps.case.name], maps.given_score.with_voxels(levels))
+        write_image(paths[maps.case.name], maps.given_score.with_voxels(levels), maps.flat)
 
-    _, profiles = _for_each(cases, thresholds.score, write)
+    _, profiles = _for_each(cases, thresholds.score, write, thresholds.unit)
     rows = (
         {"case": name, "shift_p_value": thresholds.shift_p_value(profile)}
         for name, profile in profiles.items()
@@ -87,7 +87,7 @@ def evaluate(
     both = sorted({thresholds.flag_at, thresholds.support_at}, reverse=True)
     indices = both.index(thresholds.flag_at), both.index(thresholds.support_at)
     measure = partial(_curves, np.array(both), enhancing_label)
-    curves, profiles = _for_each(cases, thresholds.score, measure)
+    curves, profiles = _for_each(cases, thresholds.score, measure, thresholds.unit)
     figures = {
         case.name: curve.figures(*indices) for case, curve in zip(cases, curves, strict=True)
     }
@@ -113,13 +113,19 @@ def _check_not_inputs(outputs: Sequence[Path], sheet: Path, cases: Sequence[Case
 
 
 def _for_each(
-    cases: Sequence[Case], score: Score, work: Callable[[CaseMaps], Result]
+    cases: Sequence[Case],
+    score: Score,
+    work: Callable[[CaseMaps], Result],
+    unit: Unit | None = None,
 ) -> tuple[list[Result], dict[str, Profile]]:
     """What `work` makes of each case, and the cases' profiles. One case is in memory at a time."""
     problems, results, profiles = Problems(), [], {}
     for case in progress(cases, "Case"):
         with problems.about(f"case {case.name}"):
             maps = CaseMaps.read(case, score)
+            unit = unit or maps.evidence.unit
+            if maps.evidence.unit != unit:
+                raise InputError("thresholds serve either slices or volumes, and it is the other")
             results.append(work(maps))
             profiles[case.name] = maps.profile
     problems.raise_any()

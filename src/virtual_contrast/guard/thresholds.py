@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, FiniteFloat, ValidationError, field_validator
+from pydantic import BaseModel, FiniteFloat, field_validator
 
 from virtual_contrast.data.cases import Case, one_per_patient, patient_of
-from virtual_contrast.errors import InputError
-from virtual_contrast.files import check_format, write_json
+from virtual_contrast.files import read_stored, write_json
 from virtual_contrast.guard.alarm import (
     FEATURES,
     Profile,
@@ -18,8 +17,9 @@ from virtual_contrast.guard.alarm import (
     judge_cohort,
 )
 from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, patients_for_mu
-from virtual_contrast.guard.curves import GRID, LEAST_ET_MM3
-from virtual_contrast.study.settings import Level, Score, Share, Variant
+from virtual_contrast.guard.curves import GRID, LEAST_ET
+from virtual_contrast.guard.maps import Unit
+from virtual_contrast.study.settings import Level, Score, Share, Slices, Variant
 
 FORMAT_VERSION = 1
 
@@ -32,7 +32,7 @@ class Thresholds(BaseModel):
     beta: Level
     delta: Level
     variant: Variant
-    min_et: float = LEAST_ET_MM3
+    min_et: float = LEAST_ET
     n_cal: int
     n_cal_et_positive: int
     score: Score = "g"
@@ -40,6 +40,9 @@ class Thresholds(BaseModel):
     calibration_cases: list[str] = []
     calibration_patients: list[str] = []
     models: str | None = None
+    unit: Unit = "ml"
+    # How a breast study chose its slices. The bound holds only for cases chosen the same way.
+    slices: Slices | None = None
     calibration_profiles: list[dict[str, FiniteFloat]] = []
 
     @field_validator("calibration_profiles")
@@ -57,6 +60,7 @@ class Thresholds(BaseModel):
         profiles: Sequence[Profile],
         image: bool,
         models: str | None,
+        slices: Slices | None = None,
     ) -> "Thresholds":
         flag_at, support_at = (
             float(GRID[index]) if index else None for index in cohort.calibrate()
@@ -71,20 +75,14 @@ class Thresholds(BaseModel):
             calibration_cases=[case.name for case in cases],
             calibration_patients=[case.patient for case in cases],
             models=models,
+            unit=cohort.unit,
+            slices=slices,
             calibration_profiles=[dict(profile) for profile in profiles],
         )
 
     @classmethod
     def read(cls, path: Path) -> "Thresholds":
-        try:
-            thresholds = cls.model_validate_json(path.read_text(encoding="utf-8-sig"))
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} cannot be read: {error}") from None
-        except ValidationError as error:
-            faults = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
-            raise InputError(f"{path} is not a thresholds file: {faults}") from None
-        check_format(path, thresholds.format_version, FORMAT_VERSION)
-        return thresholds
+        return read_stored(cls, path, FORMAT_VERSION)
 
     def write(self, path: Path) -> None:
         write_json(path, self.model_dump())

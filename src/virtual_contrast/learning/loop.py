@@ -5,6 +5,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,15 @@ CHECKPOINT_SECONDS = (2, 600)
 LOSS_REPORTS = 100
 
 
+@dataclass(frozen=True)
+class Validation:
+    """Keep the weights with the least `error`, and stop after `patience` checks without better."""
+
+    error: Callable[[nn.Module], float]
+    every: int
+    patience: int | None = None
+
+
 def train(
     network: nn.Module,
     draw_batch: DrawBatch,
@@ -41,8 +51,9 @@ def train(
     scratch: Path,
     snapshots: int = 1,
     curve: Path | None = None,
+    validation: Validation | None = None,
 ) -> list[Path]:
-    """Train, and return evenly spaced snapshots whose last is the final model.
+    """Train, and return evenly spaced snapshots whose last is the final model, or the best.
 
     A snapshot holds `weights` and `step`. `scratch` keeps them and the checkpoint, and must
     belong to these settings and data alone. The sheet `curve` gets the mean loss as it went.
@@ -62,17 +73,24 @@ def train(
 
     due = time.monotonic()
     for step in progress(steps, "Training step"):
+        if validation and learner.checks_since_best == validation.patience:
+            log.info("Stopping early, at step %d", step)
+            save_checkpoint(snapshot_files[schedule.steps], learner.snapshot(step))
+            break
         learner.losses.append(learner.step(step, batches))
         done = step + 1
+        if validation and done % validation.every == 0:
+            learner.validate(validation, done)
         if done in stretches:
             log.debug("Step %d: loss %.5f", done, np.mean(learner.losses[stretches[done]]))
         if done in snapshot_files:
-            save_checkpoint(snapshot_files[done], {"weights": learner.weights(), "step": done})
+            save_checkpoint(snapshot_files[done], learner.snapshot(done))
         if (now := time.monotonic()) >= due or done == schedule.steps:
             learner.save(checkpoint, done)
             due = now + np.clip((time.monotonic() - now) / CHECKPOINT_SHARE, *CHECKPOINT_SECONDS)
     if curve:
-        means = {end: np.mean(learner.losses[stretch]) for end, stretch in stretches.items()}
+        reached = {end: stretch for end, stretch in stretches.items() if end <= len(learner.losses)}
+        means = {end: np.mean(learner.losses[stretch]) for end, stretch in reached.items()}
         write_sheet(curve, ({"step": step, "loss": loss} for step, loss in means.items()))
     return list(snapshot_files.values())
 
@@ -91,6 +109,8 @@ class _Learner:
         self.optimiser = schedule.optimiser(network)
         self.scaler = torch.GradScaler(device.name, enabled=device.precision == torch.float16)
         self.losses: list[float] = []
+        self.best: dict[str, Any] = {}
+        self.checks_since_best = 0
         self.parts: dict[str, Any] = {
             "network": self.network,
             "average": self.average,
@@ -101,7 +121,7 @@ class _Learner:
     def step(self, step: int, batches: Iterator[Batch]) -> float:
         schedule = self.schedule
         for group in self.optimiser.param_groups:
-            group["lr"] = schedule.learning_rate(step)
+            group["lr"] = schedule.learning_rate(step) * group.get("factor", 1)
         self.optimiser.zero_grad()
         losses = []
         for _ in range(schedule.micro_batches):
@@ -126,18 +146,32 @@ class _Learner:
         for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(weight, 1 - decay)
 
-    def weights(self) -> dict[str, Tensor]:
-        return self.average.state_dict()
+    @torch.no_grad()
+    def validate(self, validation: Validation, step: int) -> None:
+        error = validation.error(self.average)
+        log.debug("Step %d: validation error %.5f", step, error)
+        self.checks_since_best += 1
+        if error < self.best.get("error", math.inf):
+            weights = {name: each.cpu().clone() for name, each in self.average.state_dict().items()}
+            self.best, self.checks_since_best = (
+                {"weights": weights, "step": step, "error": error},
+                0,
+            )
+
+    def snapshot(self, step: int) -> dict[str, Any]:
+        return self.best or {"weights": self.average.state_dict(), "step": step}
 
     def save(self, path: Path, step: int) -> None:
         states = {name: part.state_dict() for name, part in self.parts.items()}
-        save_checkpoint(path, {**states, "step": step, "losses": torch.tensor(self.losses)})
+        history = {"losses": torch.tensor(self.losses), "checks_since_best": self.checks_since_best}
+        save_checkpoint(path, {**states, **history, "best": self.best, "step": step})
 
     def resume(self, path: Path) -> int:
         checkpoint = load_checkpoint(path)
         for name, part in self.parts.items():
             part.load_state_dict(checkpoint[name])
         self.losses = checkpoint["losses"].tolist()
+        self.best, self.checks_since_best = checkpoint["best"], checkpoint["checks_since_best"]
         log.info("Resuming from step %d", checkpoint["step"])
         return int(checkpoint["step"])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from virtual_contrast.study.settings import AdamSchedule, SgdSchedule
+from virtual_contrast.study.settings import AdamSchedule, AdversarialEpochs, Epochs, SgdSchedule
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,25 @@ def sgd_schedule(settings: SgdSchedule) -> Schedule:
         ),
         learning_rate=learning_rate,
         max_gradient_norm=12,
+    )
+
+
+def epochs_schedule(settings: Epochs, steps_per_epoch: int) -> Schedule:
+    """Adam, whose rate falls to 0 over the second half. Networks are told apart by their names."""
+    steps = settings.epochs * steps_per_epoch
+
+    def optimiser(networks: nn.Module) -> torch.optim.Optimizer:
+        if not isinstance(settings, AdversarialEpochs):
+            return torch.optim.Adam(networks.parameters(), fused=True)
+        faster = settings.discriminator_learning_rate / settings.learning_rate
+        groups = [
+            {"params": network.parameters(), "factor": faster if "discriminator" in name else 1}
+            for name, network in networks.named_children()
+        ]
+        return torch.optim.Adam(groups, betas=(0.5, 0.999), fused=True)
+
+    return Schedule(
+        steps, optimiser, lambda step: settings.learning_rate * min(2 * (1 - step / steps), 1)
     )
 
 

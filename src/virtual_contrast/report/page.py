@@ -9,18 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from virtual_contrast.data.store import Store
-from virtual_contrast.files import write_text
 from virtual_contrast.guard.alarm import LEVEL, Verdict
 from virtual_contrast.guard.thresholds import Thresholds
-from virtual_contrast.report import ASSETS, plots
+from virtual_contrast.report import breast, plots
+from virtual_contrast.report.organs import ORGANS, UNITS
 from virtual_contrast.report.pictures import ERROR, KEY, CaseVolumes, cases_figure
 from virtual_contrast.report.style import STYLE, save_figure
 from virtual_contrast.report.tables import Row, Tables
+from virtual_contrast.report.templates import write_page
 from virtual_contrast.report.viewer import viewer_cases
 from virtual_contrast.study.paths import versions_folder
 
@@ -36,15 +36,18 @@ def write_report(
 ) -> None:
     """Summarise every method, picture the first, and write each figure of `files` as a PDF."""
     results, calibrated = Tables(tables), Thresholds.read(thresholds)
-    method = results.methods()[0]
+    method, organ = results.methods()[0], ORGANS[about["settings"]["organ"]]
     loss_name = "miss" if calibrated.variant == "voxel" else f"{calibrated.variant} loss"
     rows = results.rows("cases", method=method)
     chosen = choose_cases([row for row in rows if row["cohort"] == "test"])
-    read = partial(CaseVolumes.read, store, about["study"], method)
+    read = partial(CaseVolumes.read, organ, store, about["study"], method, about["suffix"])
     drawings: dict[str, Callable[[], Figure]] = {
         "cases": lambda: cases_figure(
-            {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen}
+            {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen},
+            organ.zoom_mm,
         ),
+        "gates": lambda: breast.gates_figure(store, {row["case"]: row["case"] for row in chosen}),
+        "trade-off": lambda: breast.trade_off_plot(results),
         "burden": lambda: plots.burden_plot(results, method),
         "calibration-size": lambda: plots.calibration_size_plot(results, method, loss_name),
         "alarm-power": lambda: plots.alarm_power_plot(results, calibrated.alpha, loss_name),
@@ -54,18 +57,14 @@ def write_report(
     with rc_context(STYLE):
         figures = {pdf.stem: save_figure(drawings[pdf.stem](), pdf, caveat) for pdf in files}
 
-    templates = Environment(
-        loader=FileSystemLoader(ASSETS),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["number"] = _number
-    templates.tests["known"] = lambda value: not math.isnan(value)
-    page = templates.get_template("report.html.j2").render(
+    write_page(
+        report,
+        "report.html.j2",
         **about,
         tables=results,
+        organ=organ,
+        unit=UNITS[results.unit],
+        without_peak=breast.peaks_before_contrast(store) if "trade-off" in figures else [],
         method=method,
         loss_name=loss_name,
         alarm_level=LEVEL,
@@ -79,7 +78,6 @@ def write_report(
         error_range=ERROR.norm.vmax,
         versions=_versions(report.parent),
     )
-    write_text(report, page)
 
 
 def choose_cases(rows: list[Row]) -> list[Row]:
@@ -88,7 +86,9 @@ def choose_cases(rows: list[Row]) -> list[Row]:
     positive = [row for row in rows if not math.isnan(row["miss"])]
     if not positive:
         return [rows[0] | {"reason": "the first case", "on_miss": False}]
-    typical = sorted(positive, key=lambda row: row["et_ml"])[len(positive) // 4]
+    typical = sorted(positive, key=lambda row: row["et_ml" if "et_ml" in row else "et_cm2"])[
+        len(positive) // 4
+    ]
     worst = max(positive, key=lambda row: row["miss"])
     chosen = [worst | {"reason": "the worst miss", "on_miss": True}] if worst["miss"] else []
     if typical is not worst or not chosen:
@@ -102,10 +102,6 @@ def viewing_order(chosen: list[Row], rows: list[Row]) -> list[Row]:
     seen: dict[str, Iterator[int]] = defaultdict(itertools.count)
     others = [row for row in rows if row["case"] not in names]
     return chosen + sorted(others, key=lambda row: next(seen[row["cohort"]]))
-
-
-def _number(value: float, digits: int) -> str:
-    return "\N{EN DASH}" if math.isnan(value) else f"{value:.{digits}f}"
 
 
 def _versions(results: Path) -> dict[str, list[str]]:

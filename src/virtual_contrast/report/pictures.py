@@ -1,4 +1,4 @@
-"""Axial slices of a case: inputs, synthetic and real image, error, and Guard's map."""
+"""Slices of a case: inputs, synthetic and real image, error, and Guard's map."""
 
 import math
 from collections.abc import Mapping
@@ -12,44 +12,46 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy import ndimage
 
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.images import Array, Box, bounding_box
-from virtual_contrast.data.labels import ENHANCING
-from virtual_contrast.data.nifti import read_image
 from virtual_contrast.data.store import Store
 from virtual_contrast.guard.maps import Level
+from virtual_contrast.report.organs import Organ
 from virtual_contrast.report.style import ORANGE, SKY
-from virtual_contrast.study.paths import image_file, map_file
+from virtual_contrast.study.paths import image_folder, map_folder
 
 # The outline and what is missed differ from both levels in lightness too.
-KEY = {"Supported": SKY, "Check": ORANGE, "Missed ET": "#b0106a", "Reference ET": "#ffffff"}
+KEY = {"Supported": SKY, "Check": ORANGE, "Missed": "#b0106a", "Reference": "#ffffff"}
 OVERLAY = np.array([(0, 0, 0, 0), *map(to_rgba, KEY.values(), (0.7, 0.55, 0.95, 1))])
 # Blue where the synthetic image is too dark, red where it is too bright.
 ERROR = ScalarMappable(Normalize(-0.5, 0.5), colormaps["RdBu_r"])
 OVERLAY_PIXELS = 280
-ZOOM_MM = 90
+# The letters at a slice's left and right, by where its columns run to.
+SIDES = {"L": "RL", "P": "AP", "": "  "}
 
 
 @dataclass(frozen=True)
 class CaseVolumes:
-    """Upright volumes (z, y, x) on one grid: the patient's right is on a slice's left."""
+    """Stacks (slices, rows, columns) on one grid."""
 
     greys: dict[str, Array]
-    brain: Array
+    mask: Array
     levels: Array
     enhancing: Array
     spacing: tuple[float, ...]
+    sides: str = SIDES["L"]
 
     @classmethod
-    def read(cls, store: Store, study: str, method: str, case: str) -> "CaseVolumes":
+    def read(
+        cls, organ: Organ, store: Store, study: str, method: str, suffix: str, case: str
+    ) -> "CaseVolumes":
         """From the files that users get, so that a fault in those would show."""
-        brain = store.load(case, "scan_brain")
-        t1, _, flair = store.load(case, "inputs").on(brain.grid).voxels
-        files = (file_of(study, method, case) for file_of in (image_file, map_file))
-        synthetic, levels = (read_image(path).on(brain.grid).voxels for path in files)
-        real = store.load(case, "t1c").voxels
-        greys = {"T1": t1, "FLAIR": flair, "Synthetic": synthetic, "Real": real}
-        enhancing = store.load(case, "labels").voxels == ENHANCING
-        return cls(greys, brain.voxels, levels, enhancing, brain.grid.spacing)
+        mask = store.load(case, "mask")
+        files = (folder(study, method) / (case + suffix) for folder in (image_folder, map_folder))
+        synthetic, levels = (read_image(path).on(mask.grid) for path in files)
+        greys, enhancing = organ.pictures(store, case, synthetic)
+        sides = SIDES[store.arrays(case, "scan")["axes"][-1:]]
+        return cls(greys, mask.voxels, levels.voxels, enhancing, mask.grid.spacing, sides)
 
     @property
     def missed(self) -> Array:
@@ -57,7 +59,7 @@ class CaseVolumes:
 
     def focus(self, on_miss: bool) -> tuple[int, Array]:
         """The slice with the most enhancement, or the most that was missed, and where that is."""
-        masks = [self.missed] * on_miss + [self.enhancing, self.levels > 0, self.brain]
+        masks = [self.missed] * on_miss + [self.enhancing, self.levels > 0, self.mask]
         mask = next(mask for mask in masks if mask.any())
         z = int(mask.sum(axis=(1, 2)).argmax())
         return z, mask[z]
@@ -65,9 +67,7 @@ class CaseVolumes:
     def panels(self, z: int) -> dict[str, Array]:
         """A slice of each image and of the error, as RGB bytes."""
         greys = {name: volume[z].astype(np.float32) for name, volume in self.greys.items()}
-        error = (
-            ERROR.to_rgba(greys["Synthetic"] - greys["Real"])[..., :3] * self.brain[z, ..., None]
-        )
+        error = ERROR.to_rgba(greys["Synthetic"] - greys["Real"])[..., :3] * self.mask[z, ..., None]
         panels = {name: np.dstack([grey] * 3) for name, grey in greys.items()} | {"Error": error}
         return {
             name: np.round(255 * rgb.clip(0, 1)).astype(np.uint8) for name, rgb in panels.items()
@@ -83,7 +83,7 @@ class CaseVolumes:
         return marks.astype(np.uint8)
 
 
-def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]]) -> Figure:
+def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]], zoom_mm: float) -> Figure:
     """A row under each title, zoomed on the tumour, or on the miss where that is asked for."""
     figure = Figure(figsize=(10, 1.85 * len(cases) + 0.6))
     grid = figure.subplots(len(cases), 6, squeeze=False)
@@ -93,14 +93,14 @@ def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]]) -> Figure:
         panels["Guard"] = panels["Synthetic"]
         height, width = np.multiply(where.shape, case.spacing[1:])
         extent = (0, width, height, 0)
-        top, left, side = _zoom(bounding_box(where), case.spacing[1:], (height, width))
+        top, left, side = _zoom(bounding_box(where), case.spacing[1:], (height, width), zoom_mm)
         for axes, (name, rgb) in zip(row, panels.items(), strict=True):
             axes.imshow(rgb, extent=extent, interpolation="nearest")
             if name == "Guard":
                 axes.imshow(OVERLAY[case.overlay(z)], extent=extent, interpolation="nearest")
             axes.set(xlim=(left, left + side), ylim=(top + side, top), xticks=[], yticks=[])
             axes.set(title=name, facecolor="black")
-            for x, letter in ((0.06, "R"), (0.94, "L")):
+            for x, letter in zip((0.06, 0.94), case.sides, strict=True):
                 box = {"color": "black", "pad": 1}
                 axes.text(
                     x, 0.04, letter, color="white", ha="center", transform=axes.transAxes, bbox=box
@@ -112,8 +112,10 @@ def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]]) -> Figure:
     return figure
 
 
-def _zoom(box: Box, spacing: tuple[float, ...], size: tuple[float, float]) -> tuple[float, ...]:
+def _zoom(
+    box: Box, spacing: tuple[float, ...], size: tuple[float, float], least: float
+) -> tuple[float, ...]:
     """The top, left and side in mm of a square around the box, within the slice if it fits."""
     ends = np.array([(span.start, span.stop) for span in box]) * np.array(spacing)[:, None]
-    side = max(ZOOM_MM, 1.2 * np.diff(ends).max())
+    side = max(min(least, *size), 1.2 * np.diff(ends).max())
     return *np.clip(ends.mean(axis=1) - side / 2, 0, np.maximum(np.subtract(size, side), 0)), side

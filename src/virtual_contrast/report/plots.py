@@ -13,15 +13,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, ScalarFormatter, SymmetricalLogLocator
 
 from virtual_contrast.guard.alarm import LEVEL
-from virtual_contrast.report.style import BLUE, GREEN, GREY, ORANGE, PALETTE, VERMILION
+from virtual_contrast.report.style import BLUE, GREEN, GREY, MARKERS, ORANGE, PALETTE, VERMILION
 from virtual_contrast.report.tables import Row, Tables, read_table
 from virtual_contrast.study.methods import NO_IMAGE
 from virtual_contrast.study.settings import Score
 
 SCORE_COLOURS = dict(zip(get_args(Score), (BLUE, ORANGE, GREEN), strict=True))
-MARKERS = "osD^vPX<>ph"
 CURVE_POINTS = 25
-BURDEN = "Review burden (mL)"
 
 
 def burden_plot(tables: Tables, method: str) -> Figure:
@@ -32,8 +30,10 @@ def burden_plot(tables: Tables, method: str) -> Figure:
     markers = {name: MARKERS[index % len(MARKERS)] for index, name in enumerate(methods)}
     markers["acquired"] = "*"
     losses = tables.rows("losses", method=method)
-    for place, (score, colour) in enumerate(SCORE_COLOURS.items()):
-        metric = f"review_burden_ml_{score}"
+    metrics = {f"{tables.burden}_{score}": score for score in SCORE_COLOURS}
+    metrics = {name: score for name, score in metrics.items() if tables.estimate(method, name)}
+    for place, (metric, score) in enumerate((metrics or {tables.burden: "g"}).items()):
+        colour = SCORE_COLOURS[score]
         by_dice.axhline(tables.mean(NO_IMAGE, metric), color=colour, linestyle="--", linewidth=1)
         for name, marker in markers.items():
             point = tables.mean(name, "dice"), tables.mean(name, metric)
@@ -45,15 +45,17 @@ def burden_plot(tables: Tables, method: str) -> Figure:
                 mec="white",
                 mew=0.5,
             )
-        places = np.arange(len(losses)) + (place - 1) * 0.28
+        places = np.arange(len(losses)) + (place - len(metrics) // 2) * 0.28
         bars = by_loss.bar(places, [row[metric] for row in losses], 0.26, color=colour, label=score)
-        by_loss.bar_label(bars, fmt="%.0f", fontsize=8)
+        by_loss.bar_label(bars, fmt=lambda value: f"{value:.{int(value < 10)}f}", fontsize=8)
     keys = [Line2D([], [], marker=m, linestyle="", color=GREY, label=n) for n, m in markers.items()]
     keys.append(Line2D([], [], linestyle="--", color=GREY, label=NO_IMAGE))
     by_dice.legend(handles=keys, loc="center left", bbox_to_anchor=(1, 0.5))
-    by_dice.set(title="(a) Every method", xlabel="ET Dice of the reader", ylabel=BURDEN, ylim=0)
+    by_dice.set(
+        title="(a) Every method", xlabel="Dice of the reader", ylabel=tables.burden_title, ylim=0
+    )
     by_loss.set_xticks(range(len(losses)), [row["variant"] for row in losses])
-    by_loss.set(title=f"(b) {method}, under each loss", ylabel=BURDEN)
+    by_loss.set(title=f"(b) {method}, under each loss", ylabel=tables.burden_title)
     by_loss.legend(title="Score", loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 
@@ -67,7 +69,7 @@ def calibration_size_plot(tables: Tables, method: str, loss_name: str) -> Figure
         places = _column(rows, varied)
         for axes, name, label in (
             (miss, "loss", loss_name.capitalize()),
-            (burden, "review_burden_ml", BURDEN),
+            (burden, tables.burden, tables.burden_title),
         ):
             low, high = _column(rows, f"{name}_low"), _column(rows, f"{name}_high")
             axes.fill_between(
@@ -77,7 +79,7 @@ def calibration_size_plot(tables: Tables, method: str, loss_name: str) -> Figure
             axes.set_ylabel(label)
         miss.plot(places, _column(rows, "alpha"), "--", color=VERMILION, label="alpha")
         miss.set_ylim(bottom=0)
-        # Too few patients flag the whole brain, which would flatten all else.
+        # Too few patients flag the whole mask, which would flatten all else.
         burden.set_yscale("symlog", linthresh=1)
         burden.set_ylim(bottom=0.8 * min(low))
         burden.yaxis.set_major_locator(SymmetricalLogLocator(subs=(1, 3), linthresh=1, base=10))

@@ -12,6 +12,7 @@ from virtual_contrast.files import atomic
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
 BLUE, ORANGE, GREEN, VERMILION, SKY, PINK = PALETTE
+MARKERS = "osD^vPX<>ph"
 GREY = "#56606a"
 STYLE: Any = {
     "font.size": 9,

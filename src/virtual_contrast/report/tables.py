@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from virtual_contrast.data.sheets import read_sheet
+from virtual_contrast.report.organs import UNITS
 
 Row = dict[str, Any]
 
@@ -28,6 +29,9 @@ class Tables:
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = {file.stem: file for file in files}
         self._rows = {name: read_table(file) for name, file in self.files.items()}
+        self.unit = next(u for u in UNITS if self.rows("summary", metric=f"review_burden_{u}"))
+        self.burden = f"review_burden_{self.unit}"
+        self.burden_title = f"Review burden ({UNITS[self.unit]})"
 
     def rows(self, table: str, **wanted: object) -> list[Row]:
         rows = self._rows.get(table, [])

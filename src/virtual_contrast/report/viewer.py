@@ -35,7 +35,7 @@ def viewer_cases(rows: Sequence[Row], read: Callable[[str], CaseVolumes]) -> lis
 
 def _strips(case: CaseVolumes, on_miss: bool) -> dict[str, Any]:
     first, _ = case.focus(on_miss)
-    filled = np.flatnonzero(case.brain.any(axis=(1, 2)))
+    filled = np.flatnonzero(case.mask.any(axis=(1, 2)))
     stride = math.ceil(len(filled) / MOST_SLICES)
     slices = [int(z) for z in filled if (z - first) % stride == 0]
     each = [case.panels(z) for z in slices]
@@ -44,12 +44,13 @@ def _strips(case: CaseVolumes, on_miss: bool) -> dict[str, Any]:
     }
     overlay = _strip([case.overlay(z) for z in slices], 2 * LARGEST_SIDE, Image.Resampling.NEAREST)
     overlay.putpalette(np.round(255 * OVERLAY).astype(np.uint8).tobytes(), "RGBA")
-    height, width = np.multiply(case.brain.shape[1:], case.spacing[1:])
+    height, width = np.multiply(case.mask.shape[1:], case.spacing[1:])
     return {
         "panels": panels | {"Overlay": _encode(overlay, "png")},
         "heights": [round((z - filled[0]) * case.spacing[0]) for z in slices],
         "first": slices.index(first),
         "aspect": width / height,
+        "sides": case.sides,
     }
 
 
@@ -73,9 +74,11 @@ def _title(row: Row) -> str:
 def _caption(row: Row) -> str:
     formats = {
         "psnr": "PSNR {:.1f} dB",
-        "dice": "ET Dice {:.2f}",
+        "tumour_ssim": "tumour SSIM {:.2f}",
+        "dice": "Dice {:.2f}",
         "miss": "miss {:.2f}",
         "review_burden_ml": "review burden {:.1f} mL",
+        "review_burden_cm2": "review burden {:.1f} cm²",
         "shift_p_value": "shift p-value {:.2f}",
     }
     known = [name for name in formats if not math.isnan(row.get(name, math.nan))]

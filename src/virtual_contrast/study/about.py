@@ -1,13 +1,15 @@
 """What the report says of a study besides its results, as plain data for a job's params."""
 
+import re
 from importlib import metadata
 from typing import Any
 
 from virtual_contrast.data.splits import SPLITS
-from virtual_contrast.study.methods import model_of
+from virtual_contrast.study.model_files import image_files
 from virtual_contrast.study.study import Study
 from virtual_contrast.study.synthesisers import NONE_OF_THESE
 
+FINE_TUNED = ("yoda", "translation", "pix2pixhd")
 # Where files lie and what jobs ask for change no result, and are not a colleague's business.
 _UNREPORTED: Any = {
     **dict.fromkeys(("data", "split", "folds", "resources"), True),
@@ -17,22 +19,32 @@ _UNREPORTED: Any = {
 
 
 def trainings(study: Study) -> list[str]:
-    members = {model_of(name) for method in study.methods() for name in study.members_of(method)}
-    bases = {f"{name.partition('-')[0]}-base" for name in members}
-    readers = ["reader-all"] + ["reader-second"] * study.settings.second_reader
-    priors = [f"prior-{fold}" for fold in range(study.settings.prior.folds)]
-    return [*priors, "score-all", *readers, *sorted(members | bases)]
+    settings = study.settings
+    files = {file for method in study.methods() for file in image_files(settings, method)}
+    networks = {file.removesuffix(".pt") for file in files if re.fullmatch(r"[^/]+\.pt", file)}
+    bases = {f"{base}-base" for base in FINE_TUNED for name in networks if name.startswith(base)}
+    priors = [f"prior-{fold}" for fold in range(settings.prior.folds)]
+    scores = ["score-all"] * (settings.organ == "brain")
+    readers = ["reader-all"] + ["reader-second"] * settings.second_reader
+    return [*priors, *scores, *readers, *sorted(networks | bases)]
+
+
+def measures_alarm(study: Study) -> bool:
+    return study.settings.organ == "brain" and study.is_generated("test")
 
 
 def figures_of(study: Study) -> list[str]:
-    always = ["cases", "burden", "calibration-size", "training"]
-    return always + ["alarm-power"] * study.is_generated("test")
+    figures = ["cases", "burden", "calibration-size", "training"]
+    if study.settings.organ == "breast":
+        figures += ["trade-off"] + ["gates"] * ("hybrid" in study.methods())
+    return figures + ["alarm-power"] * measures_alarm(study)
 
 
 def describe(study: Study, hashes: dict[str, dict[str, str]]) -> dict[str, Any]:
     settings, groups = study.settings, [*SPLITS, *study.settings.external]
     return {
         "study": study.name,
+        "suffix": study.suffix,
         "settings": settings.model_dump(mode="json", exclude=_UNREPORTED),
         "counts": {group: len(study.cases_of(group)) for group in groups},
         "phantoms": [cohort for cohort in study.cohorts if study.is_generated(cohort)],

@@ -1,6 +1,7 @@
 """From a study file to checked settings."""
 
 import difflib
+import functools
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,11 +14,12 @@ from ruamel.yaml.error import YAMLError
 
 from virtual_contrast.data.splits import SPLITS
 from virtual_contrast.errors import InputError, Problems
-from virtual_contrast.study.methods import BUILT_IN, MEMBER_WEIGHTS, chosen_methods
-from virtual_contrast.study.settings import Scale, StudySettings
+from virtual_contrast.study.methods import BUILT_IN, OWN_METHODS, chosen_methods
+from virtual_contrast.study.settings import BrainStudy, BreastStudy, Scale, StudySettings
 
 WORKFLOW = Path(__file__).parents[3]
 DEFAULT_SCALE = "paper"
+ORGANS: dict[str, type[StudySettings]] = {"brain": BrainStudy, "breast": BreastStudy}
 
 _NAME = re.compile(r"\w[\w.-]*")
 _NAME_RULE = "its name may hold only letters, digits, dots, - and _"
@@ -55,16 +57,26 @@ def parse_studies(config: object) -> dict[str, StudySettings]:
 def parse_study(given: object) -> StudySettings:
     if not isinstance(given, Mapping):
         raise InputError("it needs settings, such as `organ` and `data`")
+    organ = given.get("organ")
+    if not isinstance(organ, str) or organ not in ORGANS:
+        raise InputError(f"`organ` is {organ!r}; give {' or '.join(ORGANS)}")
     values = {"scale": DEFAULT_SCALE}
     for scale in get_args(Scale):
         if scale in (DEFAULT_SCALE, given.get("scale")):
-            values = _merge(values, read_yaml(WORKFLOW / "config" / "scales" / f"{scale}.yaml"))
+            listed = _read_scale(scale)
+            shared = {key: value for key, value in listed.items() if key not in ORGANS}
+            values = _merge(_merge(values, shared), listed[organ])
     try:
-        settings = StudySettings.model_validate(_merge(values, given))
+        settings = ORGANS[organ].model_validate(_merge(values, given))
     except ValidationError as error:
-        raise InputError("\n".join(map(_explain, error.errors()))) from None
+        raise InputError("\n".join(_explain(e, ORGANS[organ]) for e in error.errors())) from None
     _check_names(settings)
     return settings
+
+
+@functools.cache
+def _read_scale(scale: str) -> Any:
+    return read_yaml(WORKFLOW / "config" / "scales" / f"{scale}.yaml")
 
 
 def _check_names(settings: StudySettings) -> None:
@@ -78,7 +90,7 @@ def _check_names(settings: StudySettings) -> None:
     own = chosen_methods(settings)
     if not own:
         problems.add("`methods` is empty, and there are no `synthesisers`")
-    lists = {"methods": (settings.methods, [*MEMBER_WEIGHTS, *settings.synthesisers])}
+    lists = {"methods": (settings.methods, [*OWN_METHODS[settings.organ], *settings.synthesisers])}
     lists |= {f"external.{n}.methods": (e.methods or (), own) for n, e in settings.external.items()}
     for key, (methods, known) in lists.items():
         for method in methods:
@@ -95,7 +107,7 @@ def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return merged
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(error: ErrorDetails, section: Any) -> str:
     keys = [key for key in error["loc"] if isinstance(key, str)]
     setting = ".".join(keys)
     if error["type"] == "missing" and keys[-1] == "trained_on":
@@ -105,11 +117,12 @@ def _explain(error: ErrorDetails) -> str:
     if error["loc"][-1:] == ("[key]",):
         return f"`{keys[0]}` has the name {error['input']!r}, which is not text; put it in quotes"
     if error["type"] == "extra_forbidden":
-        section: Any = StudySettings
         for key in keys[:-1]:
             named = get_args(section)
             section = named[1] if named else section.model_fields[key].annotation
         (nearest,) = difflib.get_close_matches(keys[-1], section.model_fields, n=1, cutoff=0)
         return f"unknown setting `{setting}`; the nearest known one is `{nearest}`"
+    if not keys:
+        return error["msg"].removeprefix("Value error, ")
     value = "" if isinstance(error["input"], Mapping) else f" is {error['input']!r}"
     return f"`{setting}`{value}: {error['msg'].removeprefix('Value error, ')}"

@@ -1,6 +1,6 @@
 """`models/manifest.json`: whom a study's models have seen, without naming them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from virtual_contrast.data.cases import Case
 from virtual_contrast.data.scan_notes import image_hash
 from virtual_contrast.data.store import Store
 from virtual_contrast.errors import Problems
-from virtual_contrast.files import check_format, file_hash, write_json
+from virtual_contrast.files import read_stored, write_json
 from virtual_contrast.hashing import text_hash
 
 FORMAT_VERSION = 1
@@ -25,16 +25,16 @@ class Manifest(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
-        manifest = cls.model_validate_json(path.read_bytes())
-        check_format(path, manifest.format_version, FORMAT_VERSION)
-        return manifest
+        return read_stored(cls, path, FORMAT_VERSION)
+
+    def has_seen(self, case: Case, image_hash: str) -> bool:
+        return text_hash(case.patient) in self.seen_patients or image_hash in self.seen_images
 
     def check_unseen(self, cases: Sequence[Case], image_hashes: Sequence[str]) -> None:
         """Guard's guarantee needs calibration patients who are new to every model."""
-        patients, images = set(self.seen_patients), set(self.seen_images)
         problems = Problems()
         for case, image in zip(cases, image_hashes, strict=True):
-            if text_hash(case.patient) in patients or image in images:
+            if self.has_seen(case, image):
                 problems.add(
                     f"case {case.name}: the models were trained or selected on its patient, "
                     "so it cannot calibrate Guard"
@@ -52,6 +52,7 @@ def write_manifest(organ: str, cases: list[Case], store: Store, manifest: Path) 
     write_json(manifest, content.model_dump())
 
 
-def identify_models(files: Sequence[Path], members: Mapping[str, float]) -> str:
+def identify_models(hashes: Iterable[str], members: Mapping[str, float]) -> str:
     """One name for a synthesiser, reader and score, from their files and the fusion's weights."""
-    return "sha256:" + text_hash(*sorted(map(file_hash, files)), *sorted(members.items()))
+    weights = ((name, float(weight)) for name, weight in sorted(members.items()))
+    return "sha256:" + text_hash(*sorted(hashes), *weights)

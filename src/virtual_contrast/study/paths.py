@@ -6,12 +6,12 @@ from pathlib import Path
 CACHE = Path(".snakemake", "virtual-contrast")
 
 
-def image_file(study: str, method: str, case: str) -> Path:
-    return Path("results", study, "images", method, f"{case}.nii.gz")
+def image_folder(study: str, method: str) -> Path:
+    return Path("results", study, "images", method)
 
 
-def map_file(study: str, method: str, case: str) -> Path:
-    return Path("results", study, "guard", method, "maps", f"{case}.nii.gz")
+def map_folder(study: str, method: str) -> Path:
+    return Path("results", study, "guard", method, "maps")
 
 
 def figure_file(study: str, figure: str) -> Path:

@@ -20,6 +20,9 @@ Variant = Literal["voxel", "lesion", "tail"]
 Score = Literal["g", "avg", "adaptive"]
 Tumour = Literal["glioma", "meningioma", "metastasis"]
 Backbone = Literal["alex", "vgg"]
+Organ = Literal["brain", "breast"]
+Target = Literal["peak", "first"]
+Slices = Literal["largest", "all"]
 Scale = Literal["paper", "small", "tiny"]
 
 
@@ -119,6 +122,66 @@ class Fusion(Settings):
     yoda_weight: Share
 
 
+class UNetSize(Settings):
+    width: PositiveInt
+    depth: Annotated[int, Field(ge=1, le=5)]
+    norm_groups: PositiveInt
+
+    @model_validator(mode="after")
+    def _groups_divide(self) -> Self:
+        if self.width % self.norm_groups:
+            raise ValueError("width must be a multiple of norm_groups")
+        return self
+
+
+class GeneratorSize(Settings):
+    width: PositiveInt
+    downsamplings: Annotated[int, Field(ge=1, le=4)]
+    blocks: PositiveInt
+
+
+class DiscriminatorSize(Settings):
+    width: PositiveInt
+    downsamplings: Annotated[int, Field(ge=1, le=4)]
+    scales: Annotated[int, Field(ge=1, le=3)]
+
+
+class Epochs(Settings):
+    """Adam, whose best epoch on the validation patients is kept."""
+
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    # Stop after this many epochs without a better one.
+    patience: PositiveInt | None
+
+
+class AdversarialEpochs(Epochs):
+    discriminator_learning_rate: PositiveFloat
+
+
+class Regressor(Settings):
+    network: UNetSize
+    training: Epochs
+
+
+class Localisers(Regressor):
+    folds: Annotated[int, Field(ge=2)]
+
+
+class Refiners(Settings):
+    network: UNetSize
+    contrast: Epochs
+    tumour: Epochs
+
+
+class Pix2PixHD(Settings):
+    generator: GeneratorSize
+    discriminator: DiscriminatorSize
+    base: AdversarialEpochs
+    fine_tuning: AdversarialEpochs
+
+
 class Guard(Settings):
     alpha: Level = 0.1
     beta: Level = 0.2
@@ -190,12 +253,10 @@ class Resources(Settings):
     training_minutes: PositiveInt
 
 
-class StudySettings(Source):
-    organ: Literal["brain"]
+class _Study(Source):
     scale: Scale
     split: Path | None = None
     folds: Path | None = None
-    methods: tuple[str, ...] = ("guide", "guide-fast")
     synthesisers: dict[str, Synthesiser] = {}
     external: dict[str, External] = {}
     second_reader: bool = False
@@ -204,14 +265,45 @@ class StudySettings(Source):
     seed: NonNegativeInt
     split_shares: SplitShares
     phantoms: PositiveInt
-    fading: Fading
     recalibration: Recalibration
     lpips: Backbone | None
     batches: PositiveInt
     resources: Resources
+    reader: Segmenter
+
+
+class BrainStudy(_Study):
+    organ: Literal["brain"]
+    methods: tuple[str, ...] = ("guide", "guide-fast")
+    fading: Fading
     prior: Prior
     score: Segmenter
-    reader: Segmenter
     yoda: Yoda
     translation: Translation
     fusion: Fusion
+
+
+class BreastStudy(_Study):
+    organ: Literal["breast"]
+    methods: tuple[str, ...] = ("hybrid", "hybrid-oracle", "unet", "pix2pixhd")
+    target: Target = "peak"
+    slices: Slices = "largest"
+    prior: Localisers
+    unet: Regressor
+    refiners: Refiners
+    pix2pixhd: Pix2PixHD
+
+    @model_validator(mode="after")
+    def _nothing_of_the_brains(self) -> Self:
+        if self.guard.score != "g":
+            raise ValueError("`guard.score` can only be g, which for the breast is the prior")
+        sources: list[Source] = [self, *self.external.values()]
+        for source in sources:
+            if source.enhancing_label or source.tumour:
+                raise ValueError("`enhancing_label` and `tumour` are for the brain only")
+        if any(each.rescale is not None for each in self.synthesisers.values()):
+            raise ValueError("`rescale` is for the brain only; breast images must be z-scored")
+        return self
+
+
+StudySettings = BrainStudy | BreastStudy

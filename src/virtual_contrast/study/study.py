@@ -1,19 +1,23 @@
 """A study's cases, splits, folds and batches: all that is known without opening an image."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from virtual_contrast.data.cases import Case
-from virtual_contrast.data.layouts import find_cases
-from virtual_contrast.data.phantoms import phantom_cases
+from virtual_contrast.data.layouts import brain, breast
+from virtual_contrast.data.phantoms import brain as brain_phantoms
+from virtual_contrast.data.phantoms import breast as breast_phantoms
 from virtual_contrast.data.splits import (
     SPLITS,
     Split,
     check_patients_stay_together,
+    has_two_lists,
     join_patients,
     read_folds,
     read_split,
+    read_two_lists,
     seeded_folds,
     seeded_split,
     write_split,
@@ -21,16 +25,23 @@ from virtual_contrast.data.splits import (
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.methods import (
-    MEMBER_WEIGHTS,
     NO_IMAGE,
     REFERENCE_IMAGES,
     chosen_methods,
+    members_of,
 )
-from virtual_contrast.study.paths import image_file, map_file, phantom_folder
-from virtual_contrast.study.settings import External, StudySettings
+from virtual_contrast.study.paths import image_folder, map_folder, phantom_folder
+from virtual_contrast.study.settings import External, Organ, StudySettings
 from virtual_contrast.study.synthesisers import check_not_trained_on, find_images, image_key
 
 PHANTOMS = Path("phantoms")
+# The name of the study that `predict` runs, and of its one group of cases.
+NEW = "new"
+FINDERS: dict[Organ, Callable[[Path], list[Case]]] = {
+    "brain": brain.find_cases,
+    "breast": breast.find_cases,
+}
+PHANTOM_CASES = {"brain": brain_phantoms.phantom_case, "breast": breast_phantoms.phantom_case}
 
 
 @dataclass(frozen=True)
@@ -49,7 +60,17 @@ class Study:
     @property
     def cohorts(self) -> list[str]:
         """The groups that are held out."""
-        return ["test", *self.settings.external]
+        return ["test", *self.settings.external] if "test" in self.groups.values() else [NEW]
+
+    @property
+    def trains(self) -> bool:
+        return "train" in self.groups.values()
+
+    @property
+    def suffix(self) -> str:
+        """Of its images and maps."""
+        settings = self.settings
+        return ".mha" if settings.organ == "breast" and settings.slices == "largest" else ".nii.gz"
 
     def source_of(self, group: str) -> StudySettings | External:
         return self.settings.external.get(group, self.settings)
@@ -67,7 +88,7 @@ class Study:
         return [*self.image_methods(cohort), NO_IMAGE]
 
     def members_of(self, method: str) -> dict[str, float]:
-        return MEMBER_WEIGHTS[method](self.settings) if method in MEMBER_WEIGHTS else {}
+        return members_of(self.settings, method)
 
     def seed_of(self, purpose: str) -> int:
         """A member without the prior has the seed of its twin."""
@@ -96,10 +117,10 @@ class Study:
 
     def remove_former_cases(self) -> None:
         """No job remakes the image or map of a case that is no longer held out."""
-        current = {f"{case.name}.nii.gz" for case in self.cases_of(*self.cohorts)}
-        for file_of in (image_file, map_file):
-            for path in Path().glob(str(file_of(self.name, "*", "*"))):
-                if path.name not in current:
+        current = {case.name + self.suffix for case in self.cases_of(*self.cohorts)}
+        for folder_of in (image_folder, map_folder):
+            for path in Path().glob(f"{folder_of(self.name, '*')}/*"):
+                if path.name.endswith((".mha", ".nii.gz")) and path.name not in current:
                     path.unlink()
 
     def former_methods(self) -> list[str]:
@@ -126,7 +147,7 @@ def group_of(batch: str) -> str:
 
 def plan_study(name: str, settings: StudySettings) -> Study:
     """Find the cases and split them. Nothing is written."""
-    found = _find(settings, phantom_folder(name), "phantom")
+    found = _find(settings.organ, settings, phantom_folder(name), "phantom")
     cases, splits, unsaved = _split(name, found, settings)
     for split in SPLITS:
         if split not in splits.values():
@@ -135,7 +156,7 @@ def plan_study(name: str, settings: StudySettings) -> Study:
     problems = Problems()
     for cohort, external in settings.external.items():
         with problems.about(f"cohort {cohort}"):
-            more = _find(external, phantom_folder(name, cohort), cohort)
+            more = _find(settings.organ, external, phantom_folder(name, cohort), cohort)
             if twice := [f"{c.name} ({groups[c.name]})" for c in more if c.name in groups]:
                 raise InputError(f"the study already has {', '.join(twice)}; names must differ")
             cases += more
@@ -161,10 +182,13 @@ def plan_study(name: str, settings: StudySettings) -> Study:
     return study
 
 
-def _find(source: StudySettings | External, phantoms: Path, prefix: str) -> list[Case]:
+def _find(
+    organ: Organ, source: StudySettings | External, phantoms: Path, prefix: str
+) -> list[Case]:
     if source.data == PHANTOMS:
-        return phantom_cases(phantoms, source.phantoms, prefix)
-    return sorted(find_cases(source.data.expanduser()), key=lambda case: case.name)
+        names = (f"{prefix}-{index:03}" for index in range(source.phantoms))
+        return [PHANTOM_CASES[organ](phantoms, name) for name in names]
+    return sorted(FINDERS[organ](source.data.expanduser()), key=lambda case: case.name)
 
 
 def _add_synthesisers_images(study: Study) -> None:
@@ -187,12 +211,18 @@ def _split(
     name: str, found: list[Case], settings: StudySettings
 ) -> tuple[list[Case], dict[str, Split], bool]:
     """The study's cases, their splits, and whether any of those is new."""
-    if settings.split:
-        cases, splits = read_split(settings.split.expanduser(), found)
+    val, seed = settings.split_shares.val, settings.seed
+    shipped = settings.data.expanduser() / breast.SPLIT_FILE
+    if settings.split or (shipped.is_file() and not _own_split_file(name).exists()):
+        path = (settings.split or shipped).expanduser()
+        if has_two_lists(path):
+            cases, splits = read_two_lists(path, found, val, seed, partial=not settings.split)
+        else:
+            cases, splits = read_split(path, found)
         return [case for case in cases if case.name in splits], splits, False
     if not _own_split_file(name).exists():
         cases, shares = join_patients(found, found), settings.split_shares
-        return cases, seeded_split(cases, shares.val, shares.test, settings.seed), True
+        return cases, seeded_split(cases, val, shares.test, seed), True
     cases, kept = read_split(_own_split_file(name), found)
     of_patient = {case.patient: kept[case.name] for case in cases if case.name in kept}
     splits = {c.name: kept.get(c.name) or of_patient.get(c.patient, "test") for c in cases}

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from virtual_contrast.data.cases import Case, patient_of
-from virtual_contrast.data.layouts import files_below
+from virtual_contrast.data.image_files import SUFFIXES
+from virtual_contrast.data.layouts.folders import files_below
 from virtual_contrast.data.sheets import read_sheet
-from virtual_contrast.data.splits import parse_split
+from virtual_contrast.data.splits import has_two_lists, parse_split, two_lists
 from virtual_contrast.errors import InputError, Problems
 
 NONE_OF_THESE = Path("none-of-these")
-_ENDINGS = [name + kind for name in ("", "-t1c", "_t1ce") for kind in (".nii.gz", ".nii")]
+_ENDINGS = [name + kind for name in ("", "-t1c", "_t1ce") for kind in SUFFIXES]
 
 
 def image_key(method: str) -> str:
@@ -30,8 +31,8 @@ def find_images(folder: Path, cases: Sequence[Case]) -> dict[str, Path]:
         match [file for ending in _ENDINGS for file in by_name[case.name + ending]]:
             case []:
                 problems.add(f"{folder} has no image of case {case.name}, as {case.name}.nii.gz")
-            case [file] if file.resolve() == case.files["t1c"].resolve():
-                problems.add(f"{file} is the real T1c of case {case.name}, not a synthetic image")
+            case [file] if any(file.resolve() == own.resolve() for own in _real(case)):
+                problems.add(f"{file} is a real image of case {case.name}, not a synthetic image")
             case [file]:
                 found[case.name] = file
             case files:
@@ -40,15 +41,22 @@ def find_images(folder: Path, cases: Sequence[Case]) -> dict[str, Path]:
     return found
 
 
+def _real(case: Case) -> list[Path]:
+    return [file for key, file in case.files.items() if not key.startswith(image_key(""))]
+
+
 def check_not_trained_on(split: Path, cases: Sequence[Case]) -> None:
     """Refuse held-out patients whom the synthesiser's own split file has in train or val."""
     if split == NONE_OF_THESE:
         return
     problems, seen = Problems(), set()
-    for row in read_sheet(split, ["case", "split"]):
-        with problems.about(f"{split}, line {row.line}: case {row['case']}"):
-            if parse_split(row["split"]) != "test":
-                seen |= {patient_of(row["case"]), row["patient"]}
+    if has_two_lists(split):
+        seen = {name for name, own in two_lists(split).items() if own != "test"}
+    else:
+        for row in read_sheet(split, ["case", "split"]):
+            with problems.about(f"{split}, line {row.line}: case {row['case']}"):
+                if parse_split(row["split"]) != "test":
+                    seen |= {patient_of(row["case"]), row["patient"]}
     for case in cases:
         if {case.patient, patient_of(case.name)} & seen:
             problems.add(f"it learned from the patient of case {case.name}, says {split}")

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from virtual_contrast.brain.grids import at_network_resolution
+from virtual_contrast.data.grids import at_network_resolution
 from virtual_contrast.data.images import Image
 from virtual_contrast.data.store import Store
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from virtual_contrast.brain.grids import at_scan_resolution
 from virtual_contrast.brain.segmenters.channels import channels_for
+from virtual_contrast.data.grids import at_scan_resolution
 from virtual_contrast.data.labels import ENHANCING_CHANNEL
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.learning.nnunet.prediction import Predictor

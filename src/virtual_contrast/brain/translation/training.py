@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import default_collate
 
-from virtual_contrast.brain.guidance import segmentation_loss
 from virtual_contrast.brain.translation.channels import Channels
 from virtual_contrast.brain.translation.network import build_network
 from virtual_contrast.data.images import LEFT_RIGHT, Array
@@ -17,6 +16,7 @@ from virtual_contrast.data.sequences import INPUTS
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.device import Device
 from virtual_contrast.learning.loop import Batch, train
+from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.schedules import sgd_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint, widen

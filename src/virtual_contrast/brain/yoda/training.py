@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import default_collate
 
-from virtual_contrast.brain.guidance import segmentation_loss
 from virtual_contrast.brain.yoda.network import YodaUNet, recover_slice, unet_arguments
 from virtual_contrast.brain.yoda.slabs import AXES, View, brain_box
 from virtual_contrast.data.images import Array
@@ -16,6 +15,7 @@ from virtual_contrast.data.labels import region_masks
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.device import Device
 from virtual_contrast.learning.loop import Batch, train
+from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.schedules import adam_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint, widen

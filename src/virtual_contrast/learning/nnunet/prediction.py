@@ -1,11 +1,10 @@
-"""Region probabilities from a trained nnU-Net."""
+"""Probabilities from a trained nnU-Net."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from nnunetv2.utilities.get_network_from_plans import get_network_from_plans
-from scipy.special import expit
 from torch import nn
 
 from virtual_contrast.data.images import Array, Image
@@ -21,6 +20,7 @@ class Predictor:
     def __init__(self, plans: Path, checkpoints: Sequence[Path], mirror: bool) -> None:
         self.description = Description.read(plans.parent)
         self.patch = self.description.configuration.patch_size
+        self.labels = self.description.manager.get_label_manager(self.description.dataset)
         self.mirror_axes = range(-len(self.patch), 0) if mirror else ()
         self.networks = [self._load(checkpoint) for checkpoint in checkpoints]
 
@@ -31,7 +31,7 @@ class Predictor:
             configuration.network_arch_init_kwargs,
             configuration.network_arch_init_kwargs_req_import,
             len(dataset["channel_names"]),
-            self.description.manager.get_label_manager(dataset).num_segmentation_heads,
+            self.labels.num_segmentation_heads,
             allow_init=False,
             deep_supervision=False,
         )
@@ -39,11 +39,11 @@ class Predictor:
         return find_device().place(network).eval()
 
     def __call__(self, channels: Image, only: int | None = None) -> Image:
-        """One channel a region, from the mean logit of all checkpoints or of `only` one."""
+        """A channel a region or label, from the mean logit of all checkpoints, or `only` one."""
         networks = self.networks if only is None else [self.networks[only]]
         cropped, _, properties = self.description.preprocess(channels.voxels)
         logits = predict_tiles(networks, cropped, self.patch, mirror_axes=self.mirror_axes)
         probabilities: Array = np.zeros((len(logits), *channels.grid.shape), np.float32)
         box = [slice(*ends) for ends in properties["bbox_used_for_cropping"]]
-        probabilities[:, *box] = expit(logits)
+        probabilities[:, *box] = self.labels.apply_inference_nonlin(logits).numpy()
         return channels.with_voxels(probabilities)

@@ -5,7 +5,7 @@ const [caseList, slider, inputList, panels] = ["case", "slice", "input", "panels
 function showSlice() {
   panels.style.setProperty("--slice", slider.value);
   const height = cases[caseList.selectedIndex].heights[slider.value];
-  byId("height").textContent = `${height} mm above the lowest`;
+  byId("height").textContent = `${height} mm from the first`;
 }
 
 function showImages() {
@@ -15,11 +15,14 @@ function showImages() {
 }
 
 function showCase() {
-  const { heights, first, aspect, caption } = cases[caseList.selectedIndex];
+  const { heights, first, aspect, sides, caption } = cases[caseList.selectedIndex];
   slider.max = heights.length - 1;
   slider.value = first;
   panels.style.setProperty("--slices", heights.length);
   panels.style.setProperty("--aspect", aspect);
+  panels.style.setProperty("--left", `"${sides[0]}"`);
+  panels.style.setProperty("--right", `"${sides[1]}"`);
+  slider.parentElement.hidden = byId("height").hidden = heights.length === 1;
   byId("caption").textContent = caption;
   showImages();
   showSlice();

@@ -1,0 +1,1 @@
+"""A post-contrast breast slice from a pre-contrast one."""

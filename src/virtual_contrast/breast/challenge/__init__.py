@@ -1,0 +1,1 @@
+"""A breast method as a Grand Challenge container."""

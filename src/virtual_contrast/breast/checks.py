@@ -1,0 +1,25 @@
+"""Whether a breast case is sound."""
+
+from collections.abc import Mapping
+
+from virtual_contrast.breast.scans import content_hash, read_phase, read_pre, read_synthetic
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import read_grid
+from virtual_contrast.data.layouts.breast import post_files
+from virtual_contrast.errors import InputError
+from virtual_contrast.study.settings import Slices
+
+
+def check_case(case: Case, slices: Slices, synthetic: Mapping[str, object]) -> str:
+    """Read all its files, and return the hash of its pre-contrast image."""
+    pre = read_pre(case, slices)
+    image_hash, own_grid = pre.image_hash, pre.own_grid
+    del pre
+    if posts := post_files(case):
+        grid = read_grid(case.files["pre"])
+        for path in posts:
+            if content_hash(read_phase(path, grid)) == image_hash:
+                raise InputError(f"{path} is a copy of its pre-contrast image")
+    for key in sorted(synthetic.keys() & case.files.keys()):
+        read_synthetic(case.files[key], own_grid)
+    return image_hash

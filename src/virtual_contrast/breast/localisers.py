@@ -1,0 +1,72 @@
+"""The prior: U-Nets that find the tumour before contrast, one for each fold."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from virtual_contrast.breast.feeding import load_network, on_slices, run
+from virtual_contrast.breast.networks.unet import UNet
+from virtual_contrast.breast.samples import Samples, same_names
+from virtual_contrast.breast.training import Recipe, fit
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.store import Store, save
+from virtual_contrast.learning.adversarial import Term
+from virtual_contrast.learning.losses import segmentation_loss
+from virtual_contrast.study.settings import Epochs, UNetSize
+
+# Tumours are rare, and a network that must first learn that learns slowly.
+FIRST_LOGIT = -4.0
+
+
+def train_localiser(
+    store: Store,
+    validation: Store,
+    folds: dict[str, int],
+    fold: int,
+    network: UNetSize,
+    schedule: Epochs,
+    seed: int,
+    model: Path,
+    scratch: Path,
+    curve: Path | None = None,
+) -> None:
+    """The fold's own cases neither train it nor choose its epoch."""
+
+    def networks() -> dict[str, nn.Module]:
+        unet = UNet(**network.model_dump())
+        unet.head.bias = nn.Parameter(torch.tensor([FIRST_LOGIT]))
+        return {"main": unet}
+
+    recipe = Recipe(
+        network.model_dump(),
+        networks,
+        lambda networks, batch: {"logits": run(networks["main"], batch["pre"])},
+        [Term(1, segmentation_loss, "logits", "tumour")],
+    )
+    kinds = same_names("pre", "tumour")
+    training = Samples(store.only(case for case in store.cases if folds[case] != fold), kinds)
+    fit(recipe, training, Samples(validation, kinds), schedule, seed, model, scratch, curve)
+
+
+class Localisers:
+    def __init__(self, models: Sequence[Path]) -> None:
+        self.networks = [load_network(UNet, model) for model in models]
+
+    def __call__(self, pre: Array, only: int | None = None) -> Array:
+        """The sigmoid of the mean logit of all folds, or of `only` one."""
+        networks = self.networks if only is None else [self.networks[only]]
+
+        def prior(slices: Tensor) -> Tensor:
+            return torch.stack([run(network, slices) for network in networks]).mean(0).sigmoid()
+
+        return on_slices(prior, pre)[0, ...]
+
+
+def predict_priors(store: Store, models: list[Path], folds: dict[str, int], out: Path) -> None:
+    """A case of `folds` gets the one model that never saw it; any other gets all of them."""
+    localise = Localisers(models)
+    for case in store.timed(out, "Prior of case"):
+        pre = store.load(case, "pre")
+        save(out, case, "prior", pre.with_voxels(localise(pre.voxels, only=folds.get(case))))

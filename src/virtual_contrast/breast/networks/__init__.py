@@ -1,0 +1,1 @@
+"""The architectures that breast methods are made of."""

@@ -1,0 +1,1 @@
+"""The metrics that need pyradiomics: the two classifiers' AUROCs, and the FRD."""

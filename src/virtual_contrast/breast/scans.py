@@ -1,0 +1,184 @@
+"""Reading a breast case one volume at a time, and refusing what would give a wrong image."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from nibabel.affines import apply_affine
+from scipy.ndimage import binary_fill_holes
+
+from virtual_contrast.breast.intensities import MEAN, STD, z_scored
+from virtual_contrast.breast.slicing import TRANSPOSE, Slicing
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import read_grid, read_image
+from virtual_contrast.data.images import Array, Grid, Image
+from virtual_contrast.data.layouts.breast import post_files
+from virtual_contrast.errors import InputError
+from virtual_contrast.study.settings import Slices, Target
+
+# Padding by reflection needs more pixels than it adds.
+SIDES = range(17, 2049)
+
+
+@dataclass(frozen=True)
+class PreContrast:
+    """Z-scored slices, (slices, rows, columns)."""
+
+    image: Image
+    own_grid: Grid
+    # Where its axes run to; empty for a 2D file, which does not say.
+    axes: str
+    image_hash: str
+
+
+@dataclass(frozen=True)
+class Tumour:
+    """A mask on the grid of the pre-contrast volume, kept small."""
+
+    grid: Grid
+    voxels: tuple[Array, ...]
+
+    @classmethod
+    def read(cls, case: Case) -> "Tumour":
+        path, grid = case.files["seg"], _volume_grid(case.files["pre"])
+        mask = _on(grid, path, _read_mask(path))
+        if not mask.voxels.any():
+            raise InputError(f"its mask, {path}, is empty; leave the case out, or draw the tumour")
+        return cls(grid, np.nonzero(mask.voxels))
+
+    def slicing(self, slices: Slices) -> Slicing:
+        if slices == "all":
+            return Slicing(self.grid)
+        largest = int(np.bincount(self.voxels[Slicing(self.grid).axis]).argmax())
+        return Slicing(self.grid, range(largest, largest + 1))
+
+    def mask(self) -> Image:
+        mask = np.zeros(self.grid.shape, bool)
+        mask[self.voxels] = True
+        return Image(mask, self.grid.affine)
+
+
+def read_pre(case: Case, slices: Slices) -> PreContrast:
+    """A 2D file is taken as it is. A volume is raw, and without a mask gives all its slices."""
+    path = case.files["pre"]
+    grid = read_grid(path)
+    if 1 in grid.shape and "seg" not in case.files:
+        image = read_z_scored_slice(path)
+        return PreContrast(image, grid, "", content_hash(image))
+    slicing = Tumour.read(case).slicing(slices) if "seg" in case.files else Slicing(grid)
+    volume = read_phase(path, grid)
+    cut = slicing.cut(volume)
+    _check_sides(path, cut)
+    image_hash = content_hash(volume)
+    return PreContrast(
+        cut.with_voxels(z_scored(cut.voxels)), slicing.own_grid, slicing.axes, image_hash
+    )
+
+
+def read_z_scored_slice(path: Path) -> Image:
+    """(1, rows, columns)."""
+    grid = read_grid(path)
+    if grid.shape[2] != 1:
+        raise InputError(f"{path} has the shape {grid.shape}, not that of one slice")
+    image = _finite(path, read_image(path)).turned(TRANSPOSE)
+    _check_sides(path, image)
+    return _checked_z_scores(path, image)
+
+
+def read_synthetic(path: Path, own_grid: Grid) -> Image:
+    """An image made elsewhere. A slice is placed by its pixels alone, as in the challenge."""
+    image = _checked_z_scores(path, _finite(path, read_image(path)))
+    if not own_grid.flat:
+        return _on(own_grid, path, image)
+    if image.grid.shape != own_grid.shape:
+        raise InputError(f"{path} has the shape {image.grid.shape}, not {own_grid.shape}")
+    return Image(image.voxels, own_grid.affine)
+
+
+def _checked_z_scores(path: Path, image: Image) -> Image:
+    whole_numbers = np.array_equal(image.voxels, np.round(image.voxels))
+    if whole_numbers or image.voxels.min() >= 0:
+        raise InputError(
+            f"{path} is not z-scored: it holds "
+            f"{'whole numbers' if whole_numbers else 'no value under 0'}. "
+            f"Save (value - {MEAN:.3f}) / {STD:.3f} as float32"
+        )
+    return image
+
+
+def choose_phase(case: Case, tumour: Tumour, target: Target) -> int:
+    """The peak has the highest mean in the tumour. Phase 0 takes part, and the first wins a tie."""
+    if target == "first":
+        return 1
+    means = [
+        read_phase(path, tumour.grid).voxels[tumour.voxels].mean(dtype=np.float64)
+        for path in phase_files(case)
+    ]
+    return int(np.argmax(means))
+
+
+def phase_files(case: Case) -> list[Path]:
+    return [case.files["pre"], *post_files(case)]
+
+
+def read_phase(path: Path, grid: Grid) -> Image:
+    """Raw, on the grid of the pre-contrast volume."""
+    return _on(grid, path, _finite(path, read_image(path)))
+
+
+def _volume_grid(path: Path) -> Grid:
+    grid = read_grid(path)
+    if 1 in grid.shape:
+        raise InputError(f"{path} is one slice, and a study needs each phase's whole volume")
+    return grid
+
+
+def _read_mask(path: Path) -> Image:
+    image = read_image(path)
+    tumour = image.voxels != 0
+    values = np.unique(image.voxels[tumour])
+    if len(values) > 1 or not (values >= 1).all():
+        listed = ", ".join(f"{value:g}" for value in values[:5])
+        raise InputError(f"{path} has unknown labels ({listed}); mark the tumour 1, and all else 0")
+    return image.with_voxels(tumour)
+
+
+def _on(grid: Grid, path: Path, image: Image) -> Image:
+    if image.grid.upright().shape != grid.upright().shape:
+        raise InputError(
+            f"{path} has the shape {image.grid.shape}, and the pre-contrast volume {grid.shape}; "
+            "resample it"
+        )
+    middle = apply_affine(image.affine, np.divide(image.grid.shape, 2))
+    if np.abs(apply_affine(np.linalg.inv(grid.affine), middle) / grid.shape - 0.5).max() > 0.25:
+        raise InputError(f"{path} lies elsewhere than the pre-contrast volume; register it")
+    return image.on(grid)
+
+
+def _finite(path: Path, image: Image) -> Image:
+    """A background of NaN, which reaches the volume's rim, is no signal."""
+    if not np.isfinite(image.voxels.sum(dtype=np.float64)):
+        missing = ~np.isfinite(image.voxels)
+        if 1 in image.grid.shape or (binary_fill_holes(~missing) & missing).any():
+            raise InputError(f"{path} has values inside the body that are not finite")
+        image.voxels[missing] = 0
+    if image.voxels.min() == image.voxels.max():
+        raise InputError(f"{path} is constant")
+    return image
+
+
+def _check_sides(path: Path, slices: Image) -> None:
+    if any(side not in SIDES for side in slices.grid.shape[1:]):
+        raise InputError(
+            f"{path} has slices of {slices.grid.shape[1:]} pixels; "
+            f"each side must have {SIDES[0]} to {SIDES[-1]}"
+        )
+
+
+def content_hash(image: Image) -> str:
+    """The same in any orientation."""
+    digest = hashlib.sha256()
+    for each in image.upright().voxels:
+        digest.update(each.tobytes())
+    return digest.hexdigest()

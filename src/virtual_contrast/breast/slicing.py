@@ -1,0 +1,78 @@
+"""Cutting a volume into slices as MAMA-SYNTH's organisers do.
+
+Their slices follow the order in which a file stores its voxels, and so do the ones that we write.
+Networks see each slice as it would be if stored like MAMA-MIA, so the order changes no result.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from nibabel.orientations import io_orientation
+
+from virtual_contrast.data.images import RAS_TO_LPS, UPRIGHT, Grid, Image
+from virtual_contrast.errors import InputError
+
+# Where slices, rows and columns run to in sagittal, coronal and axial scans.
+VIEWS = ("RIP", "PIL", UPRIGHT)
+TRANSPOSE = np.array([[2, 1], [1, 1], [0, 1]])
+
+
+def slice_axis(grid: Grid) -> int:
+    """The axis whose size differs from the other two, or else the one with the coarsest spacing."""
+    sizes, spacing = grid.shape, np.round(grid.spacing, 3)
+    if len(set(sizes)) == 1:
+        return 2
+    if len(set(sizes)) == 2:
+        return next(axis for axis, size in enumerate(sizes) if sizes.count(size) == 1)
+    if (spacing == spacing.max()).sum() > 1:
+        raise InputError(
+            f"neither its shape, {sizes}, nor its spacing, {grid.spacing}, tells along which axis "
+            "its slices lie; pad the slices to a square"
+        )
+    return int(spacing.argmax())
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """Some slices of the volumes on one grid, or all of them."""
+
+    grid: Grid
+    span: range | None = None
+
+    @property
+    def axis(self) -> int:
+        return slice_axis(self.grid)
+
+    @property
+    def axes(self) -> str:
+        return VIEWS[int(io_orientation(self.grid.affine)[self.axis, 0])]
+
+    @property
+    def own_grid(self) -> Grid:
+        """That of the file to write: the volume's, or a 2D one with the slice's spacing."""
+        if self.span is None:
+            return self.grid
+        cut = self._as_organisers(Image(np.broadcast_to(0, self.grid.shape), self.grid.affine))
+        spacing = np.diag([*cut.grid.spacing[:2], 1, 1])
+        return Grid(cut.grid.shape, RAS_TO_LPS @ spacing, flat=True)
+
+    def cut(self, volume: Image) -> Image:
+        """(slices, rows, columns), placed on `own_grid`. Some slices are a copy."""
+        if self.span is None:
+            return volume.turned(self.grid.turn_to(self.axes))
+        cut = self._as_organisers(volume)
+        return Image(cut.voxels.copy(), self.own_grid.affine).turned(cut.grid.turn_to(self.axes))
+
+    def around(self, reach: int) -> "Slicing":
+        assert self.span is not None
+        end = min(self.span.stop + reach, self.grid.shape[self.axis])
+        return Slicing(self.grid, range(max(self.span.start - reach, 0), end))
+
+    def _as_organisers(self, volume: Image) -> Image:
+        """(columns, rows, slices), in which each slice is `numpy.rot90` of the stored one."""
+        assert self.span is not None
+        box = [slice(0, size) for size in self.grid.shape]
+        box[self.axis] = slice(self.span.start, self.span.stop)
+        turn = [[0, 1], [1, -1]]
+        turn.insert(self.axis, [2, 1])
+        return volume.crop(tuple(box)).turned(np.array(turn))

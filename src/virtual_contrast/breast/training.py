@@ -1,0 +1,80 @@
+"""The one trainer of breast networks. A method is its networks and a list of losses."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from virtual_contrast.breast.samples import Samples
+from virtual_contrast.learning.adversarial import Adversarial, Tensors, Term
+from virtual_contrast.learning.device import Device, find_device
+from virtual_contrast.learning.loop import Batch, Validation, train
+from virtual_contrast.learning.schedules import epochs_schedule
+from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
+from virtual_contrast.study.settings import Epochs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # The model is the network `main`, which is built from `arguments`.
+    arguments: Mapping[str, Any]
+    networks: Callable[[], dict[str, nn.Module]]
+    # The tensors that the losses need, besides those of a batch.
+    forward: Callable[[nn.ModuleDict, Tensors], Tensors]
+    losses: Sequence[Term | Adversarial]
+    # What chooses the epoch, if not the losses themselves.
+    error: Sequence[Term] = ()
+
+    def total(self, terms: Sequence[Term | Adversarial], networks: Any, batch: Batch) -> Tensor:
+        tensors = {name: tensor.to(find_device().name) for name, tensor in batch.items()}
+        tensors |= self.forward(networks, tensors)
+        return torch.stack([term(networks, tensors) for term in terms]).sum()
+
+
+def fit(
+    recipe: Recipe,
+    training: Samples,
+    validation: Samples,
+    schedule: Epochs,
+    seed: int,
+    model: Path,
+    scratch: Path,
+    curve: Path | None = None,
+    start: Path | None = None,
+) -> None:
+    """Write the best epoch's model. All its networks begin as those of the model `start`."""
+    torch.manual_seed(seed)
+    networks = nn.ModuleDict(recipe.networks())
+    if start:
+        stored = load_checkpoint(start)
+        for name, weights in {"main": stored["weights"], **stored["others"]}.items():
+            networks[name].load_state_dict(weights)
+
+    def loss(networks: nn.Module, batch: Batch, _: Device) -> Tensor:
+        return recipe.total(recipe.losses, networks, batch)
+
+    def error(networks: nn.Module) -> float:
+        terms, batches = recipe.error or recipe.losses, validation.for_validation()
+        return float(np.mean([recipe.total(terms, networks, batch).item() for batch in batches]))
+
+    steps = training.steps_per_epoch(schedule.batch_size)
+    (snapshot,) = train(
+        networks,
+        partial(training.draw, schedule.batch_size),
+        loss,
+        epochs_schedule(schedule, steps),
+        seed=seed,
+        scratch=scratch,
+        curve=curve,
+        validation=Validation(error, steps, schedule.patience),
+    )
+    best = load_checkpoint(snapshot)
+    networks.load_state_dict(best["weights"])
+    others = {name: network.cpu().state_dict() for name, network in networks.items()}
+    description = {"arguments": dict(recipe.arguments), "epoch": best["step"] // steps}
+    save_checkpoint(model, {**description, "weights": others.pop("main"), "others": others})

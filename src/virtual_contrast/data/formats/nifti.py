@@ -1,0 +1,54 @@
+"""NIfTI, through nibabel."""
+
+import math
+import zlib
+from pathlib import Path
+
+import nibabel
+import numpy as np
+from nibabel.filebasedimages import ImageFileError
+from nibabel.openers import ImageOpener
+from nibabel.spatialimages import HeaderDataError
+
+from virtual_contrast.data.images import Array, Grid, Image
+from virtual_contrast.errors import InputError
+
+ERRORS = (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError)
+MILLIMETRES_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+
+
+def read_grid(path: Path) -> Grid:
+    file = nibabel.load(path)
+    assert isinstance(file, nibabel.Nifti1Image)
+    if len(file.shape) < 2 or math.prod(file.shape[3:]) != 1:
+        raise InputError(f"{path} has the shape {file.shape}, not that of one 3D volume or slice")
+    if file.get_data_dtype().kind not in "iuf":
+        raise InputError(f"{path} holds colours or complex numbers, not one value a voxel")
+    flat = len(file.shape) == 2
+    if not (flat or file.header["sform_code"] or file.header["qform_code"]):
+        raise InputError(f"{path} does not say which way it faces; set its sform or qform")
+    affine = np.array(file.affine)
+    affine[:3] *= MILLIMETRES_PER_UNIT.get(file.header.get_xyzt_units()[0], 1.0)
+    return Grid((*file.shape, 1)[:3], affine, flat)
+
+
+def read_voxels(path: Path, grid: Grid) -> Array:
+    voxels = np.empty(grid.shape, np.float32, order="F")
+    with ImageOpener(str(path)) as stream:
+        stored = type(nibabel.load(path)).from_stream(stream.fobj).dataobj.reshape(grid.shape)  # type: ignore[attr-defined]
+        # A slice at a time, since unpacking a whole volume holds it twice.
+        for index in range(grid.shape[2]):
+            voxels[..., index] = stored[..., index]
+        # Left to itself, nibabel stops short of gzip's checksum, and so accepts a corrupt file.
+        stream.read()
+    return voxels
+
+
+def write(path: Path, image: Image, flat: bool, description: str) -> None:
+    file = nibabel.Nifti1Image(image.voxels[..., 0] if flat else image.voxels, image.affine)
+    # Some viewers read the qform and others the sform.
+    file.set_qform(image.affine, code="scanner")
+    file.set_sform(image.affine, code="scanner")
+    file.header.set_xyzt_units("mm")
+    file.header["descrip"] = description
+    nibabel.save(file, path)

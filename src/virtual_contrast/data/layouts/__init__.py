@@ -1,0 +1,1 @@
+"""Finding cases in the folders that data sets come in. No image is opened."""

@@ -1,0 +1,113 @@
+"""Breast cases in the MAMA-MIA layout or a case sheet.
+
+A case's files are `pre`, `post-0001` and so on in the order of time, and `seg`.
+"""
+
+import glob
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from virtual_contrast.data.case_sheets import read_case_sheet
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import split_suffix
+from virtual_contrast.data.layouts.folders import Found, files_below, gather_cases
+from virtual_contrast.errors import InputError, Problems
+
+SPLIT_FILE = "train_test_splits.csv"
+_PHASE = re.compile(r"(.+)_(\d{4})")
+
+
+def phase_key(phase: int) -> str:
+    return f"post-{phase:04}" if phase else "pre"
+
+
+def post_files(case: Case) -> list[Path]:
+    return [file for key, file in sorted(case.files.items()) if key.startswith("post-")]
+
+
+def find_cases(data: Path) -> list[Case]:
+    """Cases with all their phases and their tumour's mask."""
+    if data.is_file():
+        return _from_sheet(data)
+    phases = list(_phases(data / "images" if (data / "images").is_dir() else data))
+    if not phases:
+        raise InputError(f"{data} holds no cases; expected images/<case>/<case>_0000.nii.gz")
+    names = {name for name, _, _ in phases}
+
+    def check_complete(files: Mapping[str, Path]) -> None:
+        folder = next(iter(files.values())).parent
+        count = len(files.keys() - {"seg"})
+        if missing := [phase for phase in range(count) if phase_key(phase) not in files]:
+            raise InputError(f"missing phase {missing[0]:04} in {folder}")
+        if count == 1:
+            raise InputError(f"{folder} has one phase only, and none after contrast")
+        if "seg" not in files:
+            raise InputError(f"missing its tumour mask in {_mask_folder(data)}")
+
+    return gather_cases([*phases, *(m for m in _masks(data) if m[0] in names)], check_complete)
+
+
+def find_scans(data: Path) -> list[Case]:
+    """Cases with only a pre-contrast image: phase 0000 in the layout, and else every image."""
+    if split_suffix(data.name)[1] and data.is_file():
+        files = [data]
+    elif data.is_file():
+        return read_case_sheet(data, ["pre"])
+    else:
+        files = list(files_below(data / "images" if (data / "images").is_dir() else data))
+    found = []
+    for file in files:
+        stem, suffix = split_suffix(file.name)
+        phase = _PHASE.fullmatch(stem)
+        if suffix and not (phase and phase[1] == file.parent.name):
+            found.append((stem, "pre", file))
+        elif suffix and phase and int(phase[2]) == 0:
+            found.append((phase[1], "pre", file))
+    if not found:
+        raise InputError(f"{data} holds no pre-contrast slices or volumes")
+    return gather_cases(found, lambda _: None)
+
+
+def _phases(folder: Path) -> Iterator[Found]:
+    for file in files_below(folder):
+        stem, suffix = split_suffix(file.name)
+        if suffix and (parts := _PHASE.fullmatch(stem)):
+            yield parts[1], phase_key(int(parts[2])), file
+
+
+def _mask_folder(data: Path) -> Path:
+    """The published archive has automatic masks too, beside the experts'."""
+    expert = data / "segmentations" / "expert"
+    return expert if expert.is_dir() else expert.parent
+
+
+def _masks(data: Path) -> Iterator[Found]:
+    for file in sorted(_mask_folder(data).glob("[!.]*")):
+        stem, suffix = split_suffix(file.name)
+        if suffix:
+            yield stem, "seg", file
+
+
+def _from_sheet(sheet: Path) -> list[Case]:
+    problems, cases = Problems(), []
+    for case in read_case_sheet(sheet, ["pre", "post", "seg"], patterns=["post"]):
+        files = dict(case.files)
+        pattern = files.pop("post")
+        posts = [pattern] if pattern.exists() else _matches(pattern, sheet.parent)
+        others = {file.resolve() for file in files.values()}
+        posts = [file for file in posts if file.resolve() not in others]
+        if not posts:
+            problems.add(f"{sheet}: case {case.name}: {pattern} names no phase after contrast")
+        files |= {phase_key(phase): file for phase, file in enumerate(posts, start=1)}
+        cases.append(replace(case, files=files))
+    problems.raise_any()
+    return cases
+
+
+def _matches(pattern: Path, folder: Path) -> list[Path]:
+    """In the order of their numbers, so that phase 10 follows phase 9."""
+    text = str(pattern).replace(str(folder), glob.escape(str(folder)), 1)
+    padded = {re.sub(r"\d+", lambda n: n[0].zfill(12), name): name for name in glob.glob(text)}
+    return [Path(padded[key]) for key in sorted(padded)]

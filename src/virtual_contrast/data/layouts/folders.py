@@ -1,0 +1,50 @@
+"""What all layouts share: walking a folder, and making a case of its files."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from virtual_contrast.data.cases import Case, check_name, patient_of
+from virtual_contrast.errors import InputError, Problems
+
+# Marks a folder of predictions, whose images are nobody's scans.
+OURS = ".virtual-contrast"
+
+# A case's name, which of its images this is, and the file.
+Found = tuple[str, str, Path]
+
+
+def files_below(data: Path) -> Iterator[Path]:
+    """At any depth, through links, and without hidden files."""
+    if not data.is_dir():
+        raise InputError(f"the data {data} does not exist")
+    visited = set()
+    for folder, subfolders, files in os.walk(data, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited or OURS in subfolders:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(files) if not name.startswith("."))
+
+
+def gather_cases(
+    found: Iterable[Found], check_complete: Callable[[Mapping[str, Path]], None]
+) -> list[Case]:
+    by_case: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for name, image, file in found:
+        by_case[name][image].append(file)
+    problems, cases = Problems(), []
+    for name, candidates in sorted(by_case.items()):
+        with problems.about(f"case {name}"):
+            check_name(name)
+            files = {image: paths[0] for image, paths in sorted(candidates.items())}
+            check_complete(files)
+            for image, paths in candidates.items():
+                if len(paths) > 1:
+                    both = " and ".join(map(str, paths))
+                    raise InputError(f"{both} could each be its {image}; keep one")
+            cases.append(Case(name, patient_of(name), files))
+    problems.raise_any()
+    return cases

@@ -1,0 +1,1 @@
+"""Generated patients, for the demo and the tests."""

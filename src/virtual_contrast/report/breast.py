@@ -1,0 +1,77 @@
+"""The figures that only a breast study has."""
+
+import itertools
+import math
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+
+from virtual_contrast.data.store import Store
+from virtual_contrast.report.organs import windowed
+from virtual_contrast.report.style import GREEN, MARKERS, PALETTE
+from virtual_contrast.report.tables import Tables
+from virtual_contrast.study.methods import ACQUIRED, NO_IMAGE, ORACLE
+
+TITLES = {
+    "mse": "Fidelity: MSE (less is better)",
+    "tumour_ssim": "Lesion: tumour SSIM (more is better)",
+    "lpips_alex": "Perception: LPIPS (less is better)",
+    "lpips_vgg": "Perception: LPIPS, VGG (less is better)",
+    "texture_error": "Perception: texture error (less is better)",
+}
+
+
+def trade_off_plot(tables: Tables) -> Figure:
+    """Fidelity, perception and the lesion against each other, with 95% intervals."""
+    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    perception = next(name for name in list(TITLES)[2:] if tables.estimate(methods[0], name))
+    figure = Figure(figsize=(10, 3.5))
+    pairs = itertools.combinations(("mse", perception, "tumour_ssim"), 2)
+    for axes, metrics in zip(figure.subplots(1, 3), pairs, strict=True):
+        for method, colour, marker in zip(
+            methods, *map(itertools.cycle, (PALETTE, MARKERS)), strict=False
+        ):
+            x, y = (tables.row("summary", cohort="test", method=method, metric=m) for m in metrics)
+            assert x is not None
+            assert y is not None
+            axes.hlines(y["mean"], x["ci_low"], x["ci_high"], colour, linewidth=1)
+            axes.vlines(x["mean"], y["ci_low"], y["ci_high"], colour, linewidth=1)
+            is_oracle = method == ORACLE
+            label, fill = (
+                method + " (given the true mask)" * is_oracle,
+                "w" if is_oracle else colour,
+            )
+            axes.plot(x["mean"], y["mean"], marker, color=colour, mfc=fill, label=label)
+        axes.set(xlabel=TITLES[metrics[0]], ylabel=TITLES[metrics[1]])
+    columns = math.ceil(len(methods) / math.ceil(len(methods) / 6))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+    return figure
+
+
+def gates_figure(store: Store, cases: Mapping[str, str]) -> Figure:
+    """For each case under its title: the prior, each gate, and the hybrid's image."""
+    figure = Figure(figsize=(10, 1.75 * len(cases) + 0.3))
+    grid = figure.subplots(len(cases), 6, squeeze=False)
+    for row, (title, case) in zip(grid, cases.items(), strict=True):
+        tumour = store.load(case, "tumour").voxels
+        z = tumour.sum(axis=(1, 2)).argmax()
+        kinds = ("pre", "image", "post", "prior", "lesion_gate", "background_gate")
+        pre, image, post, prior, lesion, background = (store.load(case, k).voxels[z] for k in kinds)
+        pre, image, post = windowed(pre, image, post)
+        maps = {"Prior": prior, "Lesion gate": lesion, "Background gate": background}
+        panels = {"Pre-contrast": pre, **maps, "Hybrid": image, "Real": post}
+        for axes, (name, values) in zip(row, panels.items(), strict=True):
+            colours = "magma" if name in maps else "gray"
+            shown = axes.imshow(values, colours, vmin=0, vmax=1, interpolation="nearest")
+            if name in maps:
+                axes.contour(tumour[z], [0.5], colors=GREEN, linewidths=0.8)
+                scale = shown
+            axes.set(title=name, xticks=[], yticks=[])
+        row[0].set_ylabel(title)
+    figure.colorbar(scale, ax=grid, shrink=0.7, pad=0.01, label="Prior and gates")
+    return figure
+
+
+def peaks_before_contrast(store: Store) -> list[str]:
+    """The cases whose tumour is brightest before contrast, so that their target is their input."""
+    return [case for case in store.cases if store.arrays(case, "phase")["phase"] == 0]

@@ -1,0 +1,37 @@
+"""The folder that `predict` writes, and its record of each finished case."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from virtual_contrast.data.cases import Case
+from virtual_contrast.data.image_files import split_suffix
+from virtual_contrast.data.layouts.folders import OURS
+from virtual_contrast.data.store import Store
+
+
+@dataclass(frozen=True)
+class Delivery:
+    folder: Path
+
+    @property
+    def records(self) -> Path:
+        """A store, whose kind `record` holds a case's key, figures and preview."""
+        return self.folder / OURS / "cases"
+
+    @property
+    def work(self) -> Path:
+        return self.folder / OURS / "work"
+
+    def files(self, case: Case) -> tuple[Path, Path]:
+        """Its image and its map, in the format of its scan."""
+        scan = case.files.get("t1") or case.files["pre"]
+        name = case.name + split_suffix(scan.name)[1]
+        return self.folder / "images" / name, self.folder / "guard" / name
+
+    def is_done(self, records: Store, case: Case, key: str) -> bool:
+        if not records.has(case.name, "record"):
+            return False
+        record: dict[str, Any] = records.arrays(case.name, "record")
+        files = self.files(case)[: 1 + ("levels" in record)]
+        return record["key"] == key and all(file.exists() for file in files)
