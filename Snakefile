@@ -9,7 +9,7 @@ min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
 from virtual_contrast.cli.reruns import Reruns
-from virtual_contrast.cli.workflow import Studies, prepare_jobs
+from virtual_contrast.cli.workflow import prepare_jobs, studies_for
 
 # A user's file replaces the demo, which Snakemake would merge it into.
 if not workflow.overwrite_configfiles:
@@ -17,9 +17,7 @@ if not workflow.overwrite_configfiles:
     configfile: Path(workflow.basedir, "config", "config.yaml")
 
 
-STUDIES = (
-    Studies.as_started() if workflow.remote_exec else Studies.plan(config, workflow.configfiles)
-)
+STUDIES = studies_for(workflow)
 prepare_jobs(workflow)
 
 
@@ -27,6 +25,7 @@ include: "rules/common.smk"
 include: "rules/paths.smk"
 include: "rules/targets.smk"
 include: "rules/cases.smk"
+include: "rules/adoption.smk"
 include: "rules/nnunet.smk"
 include: "rules/brain/preprocess.smk"
 include: "rules/brain/plans.smk"

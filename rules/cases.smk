@@ -42,6 +42,8 @@ rule manifest:
         manifest="results/{study}/models/manifest.json",
     log:
         "results/{study}/logs/manifest.log",
+    wildcard_constraints:
+        study=TRAINED,
     conda:
         "../envs/core.yaml"
     resources:

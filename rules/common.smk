@@ -24,7 +24,14 @@ from virtual_contrast.study.methods import (
     prior_stages,
     priors_of,
 )
-from virtual_contrast.study.model_files import descriptions, guard_files, nnunet_file, prior_files
+from virtual_contrast.study.model_files import (
+    descriptions,
+    guard_files,
+    nnunet_file,
+    prior_files,
+    study_files,
+)
+from virtual_contrast.study.adoption import adopted_files
 from virtual_contrast.study.paths import figure_file, image_folder, map_folder, phantom_folder
 from virtual_contrast.study.study import group_of
 from virtual_contrast.study.synthesisers import image_key
@@ -47,6 +54,7 @@ def studies_of(*organs, trained=False):
 EVERY, TRAINED = studies_of("brain", "breast"), studies_of("brain", "breast", trained=True)
 BRAINS, TRAINED_BRAINS = studies_of("brain"), studies_of("brain", trained=True)
 BREASTS, TRAINED_BREASTS = studies_of("breast"), studies_of("breast", trained=True)
+ADOPTING = any_of(study.name for study in STUDIES.values() if study.settings.weights)
 
 
 wildcard_constraints:

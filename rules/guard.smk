@@ -8,10 +8,8 @@ rule calibrate:
         manifest="results/{study}/models/manifest.json",
         models=from_study(lambda study, w: in_models(guard_files(study.settings, w.method))),
     output:
-        thresholds=[
-            "results/{study}/guard/{method}/thresholds.json",
-            "results/{study}/models/thresholds/{method}.json",
-        ],
+        thresholds="results/{study}/guard/{method}/thresholds.json",
+        for_models="results/{study}/models/thresholds/{method}.json",
     log:
         "results/{study}/logs/calibrate-{method}.log",
     conda:

@@ -45,6 +45,10 @@ def checkpoint_of(role, fold="all"):
     return f"{MODELS}/{nnunet_file(role, fold)}"
 
 
+def adopted_from(wildcards):
+    return STUDIES[wildcards.study].settings.weights / wildcards.file
+
+
 def backbone_of(wildcards):
     backbone = STUDIES[wildcards.study].settings.lpips
     return [f"{WORK}/lpips-{backbone}.pt"] if backbone else []

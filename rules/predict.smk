@@ -40,6 +40,7 @@ rule deliver:
     params:
         cases=batch_cases,
         keys_of_cases=lambda w: TASK.keys,
+        method=METHOD,
         kind=REFERENCE_IMAGES["null-image"][STUDY.settings.organ].kind,
         thresholds=lambda w: THRESHOLDS,
         folder=lambda w: str(TASK.folder),

@@ -18,13 +18,7 @@ rule models:
         [
             f"results/{name}/models/{file}"
             for name, study in STUDIES.items()
-            for files in (
-                ["card.json", "manifest.json", *descriptions(study.settings.organ)],
-                prior_files(study.settings),
-                [nnunet_file("reader", "second")] * study.settings.second_reader,
-                *(guard_files(study.settings, method) for method in study.methods()),
-            )
-            for file in files
+            for file in ["card.json", *study_files(study.settings)]
         ],
 
 

@@ -2,29 +2,43 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    # From the widest to the narrowest, such as a study and a case.
+    subjects: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return ": ".join([*self.subjects, self.text])
 
 
 class InputError(Exception):
     """Bad input. Shown as it is, one problem a line, without a traceback."""
 
+    def __init__(self, given: str | list[Problem]) -> None:
+        lines = (
+            [Problem((), line) for line in given.splitlines()] if isinstance(given, str) else given
+        )
+        self.problems = lines
+        super().__init__("\n".join(map(str, lines)))
 
-class Problems:
+
+class Problems(list[Problem]):
     """Collects problems, so that users see all of them in one go."""
 
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-
     def add(self, line: str) -> None:
-        self.lines.append(line)
+        self.append(Problem((), line))
 
     @contextmanager
-    def about(self, subject: str) -> Iterator[None]:
+    def about(self, *subjects: str) -> Iterator[None]:
         """Note an `InputError` under the name of its subject, and carry on."""
         try:
             yield
         except InputError as error:
-            self.lines += [f"{subject}: {line}" for line in str(error).splitlines()]
+            self.extend(Problem(subjects + own, text) for own, text in error.problems)
 
     def raise_any(self) -> None:
-        if self.lines:
-            raise InputError("\n".join(self.lines))
+        if self:
+            raise InputError(list(self))

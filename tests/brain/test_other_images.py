@@ -47,10 +47,10 @@ def test_an_image_made_elsewhere_is_rescaled_only_if_it_needs_it(
     tmp_path, voxels, rescale, expected
 ):
     path = write_nifti(tmp_path / "a.nii", voxels, axes="SLA")
-    assert np.allclose(read_synthetic(path, BRAIN, rescale).voxels, expected, atol=1e-4)
+    assert np.allclose(read_synthetic(path, BRAIN.grid, BRAIN, rescale).voxels, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("factor", "rescale"), [(1000, False), (2, None)])
 def test_a_doubtful_scale_is_refused(tmp_path, factor, rescale):
     with pytest.raises(InputError, match="not 0 to 1; set `rescale`"):
-        read_synthetic(write_nifti(tmp_path / "a.nii", factor * RAMP), BRAIN, rescale)
+        read_synthetic(write_nifti(tmp_path / "a.nii", factor * RAMP), BRAIN.grid, BRAIN, rescale)

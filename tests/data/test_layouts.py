@@ -29,6 +29,47 @@ def test_every_missing_or_doubled_sequence_is_listed(tmp_path):
         find_cases(tmp_path)
 
 
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def test_bids_with_sessions_and_derivatives(tmp_path):
+    for session in ("sub-01/ses-a/anat/sub-01_ses-a", "sub-01/ses-b/anat/sub-01_ses-b"):
+        kinds = ("acq-mprage_T1w", "ce-gad_run-1_T1w", "T2w", "FLAIR", "ce-gad_FLAIR")
+        touch(tmp_path, *(f"{session}_{kind}.{end}" for kind in kinds for end in ("nii", "json")))
+        touch(tmp_path / "derivatives/labels", f"{session}_desc-x_dseg.nii", f"{session}_T1w.nii")
+    cases = find_cases(tmp_path)
+    assert [(c.name, c.patient) for c in cases] == [(f"sub-01_ses-{s}", "sub-01") for s in "ab"]
+    names = {
+        image: file.name.removeprefix("sub-01_ses-a_") for image, file in cases[0].files.items()
+    }
+    assert names == {
+        "t1": "acq-mprage_T1w.nii",
+        "t1c": "ce-gad_run-1_T1w.nii",
+        "t2": "T2w.nii",
+        "flair": "FLAIR.nii",
+        "seg": "desc-x_dseg.nii",
+    }
+
+
+def test_a_folder_for_each_case_with_files_or_dicom_series(tmp_path):
+    touch(
+        tmp_path, "x/T1/1.dcm", "x/T1/2.dcm", "x/t2.mha", "x/flair.nrrd", "x/DICOMDIR", ".DS_Store"
+    )
+    (case,) = find_cases(tmp_path, ["t1", "t2", "flair"])
+    assert (case.name, case.files["t1"]) == ("x", tmp_path / "x/T1")
+
+
+def test_odd_names_stay_as_they_are(tmp_path):
+    names = ["007", "7", "NA", "a", "a b", "a.b", "a_0000", "a_t1", "{x} <y>", "Zo\u00eb"]
+    touch_cohort(tmp_path / "my scans", [*names[:-1], "Zoe\u0308"])
+    cases = find_cases(tmp_path / "my scans")
+    assert {case.name for case in cases} == set(names)
+    assert all({file.parent for file in c.files.values()} == {c.scan.parent} for c in cases)
+
+
 def sheet(tmp_path, *names):
     (tmp_path / "scan.nii").touch()
     rows = [f"{name},0012{',scan.nii' * 5}" for name in names]

@@ -4,7 +4,7 @@ import pytest
 from support import scale, touch_mama_mia
 
 from virtual_contrast.errors import InputError
-from virtual_contrast.study.study import plan_study
+from virtual_contrast.study.planning import plan_study
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pytest
 from support import scale, touch_cohort
 
 from virtual_contrast.errors import InputError
-from virtual_contrast.study.study import plan_study
+from virtual_contrast.study.planning import plan_study
 
 NAMES = [f"BraTS-GLI-{patient:05}-{visit:03}" for patient in range(20) for visit in (0, 1)]
 SPLITS = ["train"] * 20 + ["val"] * 4 + ["test"] * 16

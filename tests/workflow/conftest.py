@@ -24,7 +24,7 @@ SPLITS = {
     "BraTS-GLI-00002-000": "test",
     "BraTS-GLI-00002-001": "test",
     "turned": "test",
-    "=Zoë's <b x>&": "test",
+    "=Zoë's <b> {x}&": "test",
     "NA": "test",
 }
 FEW_EPOCHS = {"epochs": 6, "steps_per_epoch": 4}
@@ -42,7 +42,7 @@ SETTINGS = {
     "translation": {"base": FEW_EPOCHS, "fine_tuning": FEW_EPOCHS | {"epochs": 2}},
 }
 BREAST_TRAINING = [f"DUKE_{index:03}" for index in range(9)]
-BREAST_TEST = ["ISPY1_0000", "=Zoë's <b x>&", "NA", "007", "a.b", "a"]
+BREAST_TEST = ["ISPY1_0000", "=Zoë's <b> {x}&", "NA", "007", "a.b", "a"]
 BREAST_SETTINGS = {
     "organ": "breast",
     "data": "my scans",

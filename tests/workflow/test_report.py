@@ -9,7 +9,7 @@ from support import voxels_of
 
 from virtual_contrast.files import file_hash
 
-ODD_NAME = "=Zoë's <b x>&"
+ODD_NAME = "=Zoë's <b> {x}&"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 

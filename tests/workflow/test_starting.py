@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from filelock import FileLock
 from support import write_case
@@ -49,10 +51,8 @@ def one_scan_under_two_names(project):
 )
 def test_bad_input_stops_the_run_before_any_job(unstarted, spoil):
     message = spoil(unstarted)
-    for output in (
-        unstarted.run("check", "study.yaml", fails=True),
-        unstarted.snakemake(fails=True),
-    ):
+    table = unstarted.run("check", "study.yaml", fails=True)
+    for output in (re.sub(" {2,}", ": ", table), unstarted.snakemake(fails=True)):
         assert message in output
         assert "Traceback" not in output
     assert not unstarted.results.exists()

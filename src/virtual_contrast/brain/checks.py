@@ -14,5 +14,5 @@ def check_case(
     if "t1c" in case.files:
         read_targets(case, scans.brain, enhancing_label)
     for key in sorted(synthetic.keys() & case.files.keys()):
-        read_synthetic(case.files[key], scans.brain, synthetic[key])
+        read_synthetic(case.files[key], scans.own_grid, scans.brain, synthetic[key])
     return scans.image_hash

@@ -6,6 +6,7 @@ import numpy as np
 
 from virtual_contrast.brain.scans import read_synthetic
 from virtual_contrast.data.cases import Case
+from virtual_contrast.data.scan_notes import own_grid
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.errors import Problems
 from virtual_contrast.progress import progress
@@ -18,6 +19,7 @@ def import_images(
     problems = Problems()
     for case in progress(cases, "Reading case"):
         with problems.about(f"case {case.name}"):
-            image = read_synthetic(case.files[key], store.load(case.name, "mask"), rescale)
+            grid, brain = own_grid(store, case.name), store.load(case.name, "mask")
+            image = read_synthetic(case.files[key], grid, brain, rescale)
             save(out, case.name, "image", image.astype(np.float16))
     problems.raise_any()

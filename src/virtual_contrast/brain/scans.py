@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from virtual_contrast.data.cases import Case
-from virtual_contrast.data.image_files import read_image
+from virtual_contrast.data.image_files import read_array, read_image
 from virtual_contrast.data.images import Array, Grid, Image, bounding_box
 from virtual_contrast.data.labels import read_labels
 from virtual_contrast.data.sequences import INPUTS
@@ -76,9 +76,10 @@ def read_targets(case: Case, brain: Image, enhancing_label: int | None) -> tuple
     return brain.with_voxels(scaled), brain.with_voxels(labels)
 
 
-def read_synthetic(path: Path, brain: Image, rescale: bool | None) -> Image:
+def read_synthetic(path: Path, own_grid: Grid, brain: Image, rescale: bool | None) -> Image:
     """A T1c made elsewhere, in [0, 1] on the brain's grid. `rescale` treats it as a real one."""
-    voxels = _read_sequence(path).on(brain.grid).voxels
+    given = read_array(path, own_grid) if path.suffix == ".npy" else read_image(path)
+    voxels = _checked(path, given).on(brain.grid).voxels
     _check_overlap(path, voxels, brain.voxels)
     low, high = np.percentile(voxels[brain.voxels], T1C_PERCENTILES)
     is_scaled = low >= SCALED_RANGE[0] and high <= SCALED_RANGE[1]
@@ -94,7 +95,10 @@ def read_synthetic(path: Path, brain: Image, rescale: bool | None) -> Image:
 
 
 def _read_sequence(path: Path) -> Image:
-    image = read_image(path)
+    return _checked(path, read_image(path))
+
+
+def _checked(path: Path, image: Image) -> Image:
     finite = np.isfinite(image.voxels)
     if not finite.all():
         image = image.with_voxels(np.where(finite, image.voxels, 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from virtual_contrast.breast.scans import content_hash, read_phase, read_pre, read_synthetic
+from virtual_contrast.breast.scans import content_hash, phases_of, read_pre, read_synthetic
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.image_files import read_grid
 from virtual_contrast.data.layouts.breast import post_files
@@ -15,11 +15,11 @@ def check_case(case: Case, slices: Slices, synthetic: Mapping[str, object]) -> s
     pre = read_pre(case, slices)
     image_hash, own_grid = pre.image_hash, pre.own_grid
     del pre
-    if posts := post_files(case):
+    if post_files(case):
         grid = read_grid(case.files["pre"])
-        for path in posts:
-            if content_hash(read_phase(path, grid)) == image_hash:
-                raise InputError(f"{path} is a copy of its pre-contrast image")
+        for phase in phases_of(case)[1:]:
+            if content_hash(phase.read(grid)) == image_hash:
+                raise InputError(f"{phase.path} is a copy of its pre-contrast image")
     for key in sorted(synthetic.keys() & case.files.keys()):
         read_synthetic(case.files[key], own_grid)
     return image_hash

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from virtual_contrast.breast.intensities import z_scored
-from virtual_contrast.breast.scans import Tumour, choose_phase, phase_files, read_phase, read_pre
+from virtual_contrast.breast.scans import Phase, Tumour, choose_phase, phases_of, read_pre
 from virtual_contrast.breast.slicing import Slicing
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.images import Image
@@ -42,15 +42,15 @@ def preprocess_targets(
     for case in progress(cases, "Preprocessing case"):
         tumour = Tumour.read(case)
         slicing, phase = tumour.slicing(slices), choose_phase(case, tumour, target)
-        post = phase_files(case)[phase]
+        pre, post = (phases_of(case)[number] for number in (0, phase))
         save(out, case.name, "tumour", slicing.cut(tumour.mask()))
         save(out, case.name, "post", _slices(post, slicing))
         save_arrays(out, case.name, "phase", {"phase": phase})
         if training and slices == "largest":
-            for kind, path in (("pre_around", case.files["pre"]), ("post_around", post)):
-                save(out, case.name, kind, _slices(path, slicing.around(NEIGHBOURS)))
+            for kind, own in (("pre_around", pre), ("post_around", post)):
+                save(out, case.name, kind, _slices(own, slicing.around(NEIGHBOURS)))
 
 
-def _slices(path: Path, slicing: Slicing) -> Image:
-    cut = slicing.cut(read_phase(path, slicing.grid))
+def _slices(phase: Phase, slicing: Slicing) -> Image:
+    cut = slicing.cut(phase.read(slicing.grid))
     return cut.with_voxels(z_scored(cut.voxels))

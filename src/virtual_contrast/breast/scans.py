@@ -11,7 +11,7 @@ from scipy.ndimage import binary_fill_holes
 from virtual_contrast.breast.intensities import MEAN, STD, z_scored
 from virtual_contrast.breast.slicing import TRANSPOSE, Slicing
 from virtual_contrast.data.cases import Case
-from virtual_contrast.data.image_files import read_grid, read_image
+from virtual_contrast.data.image_files import count_phases, read_grid, read_image
 from virtual_contrast.data.images import Array, Grid, Image
 from virtual_contrast.data.layouts.breast import post_files
 from virtual_contrast.errors import InputError
@@ -30,6 +30,17 @@ class PreContrast:
     # Where its axes run to; empty for a 2D file, which does not say.
     axes: str
     image_hash: str
+
+
+@dataclass(frozen=True)
+class Phase:
+    path: Path
+    # Within a dynamic DICOM series.
+    index: int = 0
+
+    def read(self, grid: Grid) -> Image:
+        """Raw, on the grid of the pre-contrast volume."""
+        return _on(grid, self.path, _finite(self.path, read_image(self.path, self.index)))
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,7 @@ def read_pre(case: Case, slices: Slices) -> PreContrast:
         image = read_z_scored_slice(path)
         return PreContrast(image, grid, "", content_hash(image))
     slicing = Tumour.read(case).slicing(slices) if "seg" in case.files else Slicing(grid)
-    volume = read_phase(path, grid)
+    volume = Phase(path).read(grid)
     cut = slicing.cut(volume)
     _check_sides(path, cut)
     image_hash = content_hash(volume)
@@ -112,19 +123,19 @@ def choose_phase(case: Case, tumour: Tumour, target: Target) -> int:
     if target == "first":
         return 1
     means = [
-        read_phase(path, tumour.grid).voxels[tumour.voxels].mean(dtype=np.float64)
-        for path in phase_files(case)
+        phase.read(tumour.grid).voxels[tumour.voxels].mean(dtype=np.float64)
+        for phase in phases_of(case)
     ]
     return int(np.argmax(means))
 
 
-def phase_files(case: Case) -> list[Path]:
-    return [case.files["pre"], *post_files(case)]
-
-
-def read_phase(path: Path, grid: Grid) -> Image:
-    """Raw, on the grid of the pre-contrast volume."""
-    return _on(grid, path, _finite(path, read_image(path)))
+def phases_of(case: Case) -> list[Phase]:
+    pre, posts = case.files["pre"], post_files(case)
+    later = [Phase(path, index) for path in posts for index in range(count_phases(path))]
+    later = [each for each in later if each.index or not each.path.samefile(pre)]
+    if not later:
+        raise InputError(f"{pre} has one phase only, and none after contrast")
+    return [Phase(pre), *later]
 
 
 def _volume_grid(path: Path) -> Grid:

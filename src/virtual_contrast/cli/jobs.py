@@ -27,7 +27,7 @@ from virtual_contrast.files import remove_partial, write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
 from virtual_contrast.study.code import code_hashes
-from virtual_contrast.study.paths import unfinished_folder, versions_folder
+from virtual_contrast.study.paths import results_of, unfinished_folder, versions_folder
 
 Step = Callable[..., None]
 
@@ -92,7 +92,8 @@ def _run(snakemake: Any, attempts: Path, step: Step) -> None:
         shutil.rmtree(out, ignore_errors=True)
         shutil.move(arguments["out"], out)
     log_file = Path(snakemake.log[0])
-    write_json(versions_folder(log_file.parents[1]) / f"{log_file.stem}.json", _versions())
+    name = unfinished_folder(log_file).name
+    write_json(versions_folder(results_of(log_file)) / f"{name}.json", _versions())
     log.debug(
         "Took %.1f s, %.1f s of processor time and %d MB.",
         time.monotonic() - wall,

@@ -14,7 +14,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(guard.app, name="guard")
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=False)]
-Model = Annotated[Path, typer.Option(help="A trained study's results, or its models folder.")]
+Model = Annotated[
+    Path,
+    typer.Option(help="A trained study, its models folder, or Atharva-Rege/guide-guard."),
+]
 Method = Annotated[str | None, typer.Option(help="By default, the first of the study.")]
 Slurm = Annotated[bool, typer.Option("--slurm", help="Submit the jobs to a Slurm cluster.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -51,10 +54,10 @@ def demo(context: typer.Context, slurm: Slurm = False) -> None:
 def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> None:
     """Run the studies of a file, into ./results. Further targets and options go to Snakemake."""
     from virtual_contrast.cli.snakemake import call_snakemake
-    from virtual_contrast.study.configuration import parse_studies, read_yaml
+    from virtual_contrast.study.configuration import read_yaml, studies_in
 
     with talking_to_user():
-        studies = parse_studies(read_yaml(config))
+        studies = studies_in(read_yaml(config))
     dry_run = any(DRY_RUN.fullmatch(argument) for argument in context.args)
     # Each job's files would drown its progress; in a dry run they come with the reasons.
     quiet = [] if dry_run else ["--quiet", "rules", "host"]
@@ -120,9 +123,9 @@ def check(config: StudyFile) -> None:
     from virtual_contrast.data.splits import SPLITS
     from virtual_contrast.study.configuration import read_yaml
 
-    with talking_to_user():
+    with talking_to_user(as_table=True):
         studies = Studies.plan(read_yaml(config))
-    studies.check()
+        studies.check()
     for name, planned in studies.items():
         groups = [*SPLITS, *planned.settings.external]
         counts = ", ".join(f"{len(planned.cases_of(group))} {group}" for group in groups)

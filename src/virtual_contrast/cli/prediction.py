@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from virtual_contrast.cli.released import provide_models
 from virtual_contrast.cli.snakemake import call_snakemake
 from virtual_contrast.cli.workflow import CHECKS, Studies
 from virtual_contrast.data.cases import Case
@@ -34,7 +35,7 @@ TURN_BYTES = 2**29
 def predict_cases(
     model: Path, data: Path, out: Path, method: str | None = None, options: Sequence[str] = ()
 ) -> None:
-    models, delivery = Models.open(model, method), Delivery(out.resolve())
+    models, delivery = Models.open(provide_models(model), method), Delivery(out.resolve())
     cases = [
         replace(case, files={key: file.absolute() for key, file in case.files.items()})
         for case in FINDERS[models.card.organ](data)
@@ -46,7 +47,7 @@ def predict_cases(
             stack.enter_context(FileLock(own / "lock", blocking=False))
         except Timeout:
             raise InputError(f"another prediction is already writing to {out}") from None
-        settings, made_by = _settings_of(models, own / "models.json")
+        settings, made_by = _settings_of(models, model, own / "models.json")
         content = content_hashes((f for c in cases for f in c.files.values()), own / "content.json")
         check_case, threads = CHECKS[settings.organ]
         planned = plan_prediction(settings, cases)
@@ -70,7 +71,7 @@ def _check_no_scan_is_inside(out: Path, cases: Sequence[Case]) -> None:
             raise InputError(f"{out} holds the scans of case {case.name}; choose another --out")
 
 
-def _settings_of(models: Models, cache: Path) -> tuple[StudySettings, str]:
+def _settings_of(models: Models, given: Path, cache: Path) -> tuple[StudySettings, str]:
     """Also one hash of all that makes the results. Thresholds must be those of these models."""
     thresholds = Thresholds.read(models.thresholds) if models.thresholds else None
     settings = models.settings(guard={"score": thresholds.score if thresholds else "g"})
@@ -83,7 +84,7 @@ def _settings_of(models: Models, cache: Path) -> tuple[StudySettings, str]:
             "There will be no Guard map, since %s has no thresholds. For those, run a study of "
             "your own labelled cases with `weights: %s`, and predict with its results.",
             models.method,
-            models.folder,
+            given,
         )
         return settings, identity
     if thresholds.models not in (None, identity):
@@ -102,7 +103,8 @@ def _in_turns(cases: Sequence[Case]) -> list[list[Case]]:
             turns.append([])
             size = 0
         turns[-1].append(case)
-        size += sum(file.stat().st_size for file in case.files.values())
+        files = (f for path in case.files.values() for f in (path, *path.glob("*")))
+        size += sum(file.stat().st_size for file in files)
     return turns
 
 

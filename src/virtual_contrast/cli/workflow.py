@@ -14,17 +14,20 @@ from virtual_contrast.breast import checks as breast_checks
 from virtual_contrast.cli.conda import activate_once, create_in_turn, provide_conda
 from virtual_contrast.cli.console import talking_to_user
 from virtual_contrast.cli.gpus import visible_gpus
+from virtual_contrast.cli.installation import library_for_jobs
+from virtual_contrast.cli.released import provide_models
 from virtual_contrast.data.cases import Case
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.files import atomic
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
+from virtual_contrast.study.adoption import adopted_files
 from virtual_contrast.study.checks import check_images
-from virtual_contrast.study.code import SOURCE
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.paths import CACHE
-from virtual_contrast.study.study import Study, plan_study
+from virtual_contrast.study.planning import UnsoundStudy, plan_study
+from virtual_contrast.study.study import Study
 
 # Each organ's check of a case, and how many cases to hold in memory at once.
 CHECKS: dict[str, tuple[Callable[..., str], int]] = {
@@ -42,17 +45,28 @@ class Studies(dict[str, Study]):
         self._locks: list[FileLock] = []
 
     @classmethod
-    def plan(cls, config: object, files: Iterable[Path] = ()) -> Self:
-        studies = cls()
-        with talking_to_user():
-            for file in files:
-                read_yaml(Path(file))
-            problems = Problems()
-            for name, settings in parse_studies(config).items():
-                with problems.about(f"study {name}"):
+    def plan(cls, config: object, files: Iterable[Path] = (), dry_run: bool = False) -> Self:
+        """Where names or splits are bad, images are checked too, so that all is said at once."""
+        studies, problems = cls(), Problems()
+        for file in files:
+            read_yaml(Path(file))
+        for name, settings in parse_studies(config, provide_models).items():
+            with problems.about(f"study {name}"):
+                try:
                     studies[name] = plan_study(name, settings)
-                    studies._content |= _hash_files(studies[name])
-            problems.raise_any()
+                except UnsoundStudy as error:
+                    studies[name] = error.study
+                    raise
+        for name, study in list(studies.items()):
+            del studies[name]
+            with problems.about(f"study {name}"):
+                studies._content |= _hash_files(study)
+                studies[name] = study
+        if problems and not dry_run:
+            log.info("Found problems, such as %s. Checking the images too.", problems[0])
+            with problems.about():
+                studies.check()
+        problems.raise_any()
         return studies
 
     @classmethod
@@ -75,6 +89,9 @@ class Studies(dict[str, Study]):
         files = (f for case in cases for key, f in case.files.items() if pattern.fullmatch(key))
         return f"scans@{text_hash(*(self._content.get(file) for file in files))[:16]}"
 
+    def content_of(self, file: Path) -> str:
+        return f"file@{self._content[file][:16]}"
+
     def hashes(self, study: Study) -> dict[str, dict[str, str]]:
         """The SHA-256 of each file of the user's, by case and image."""
         files = {case.name: study.users_files(case).items() for case in study.cases}
@@ -82,25 +99,21 @@ class Studies(dict[str, Study]):
 
     def check(self) -> None:
         """Stop unless every image of every study is sound."""
-        with talking_to_user():
-            problems = Problems()
-            for name, study in self.items():
-                if study.left_out:
-                    log.info(
-                        "Study %s leaves out %d cases that its split does not list.",
-                        name,
-                        len(study.left_out),
-                    )
-                with problems.about(f"study {name}"):
-                    cache = CACHE / f"{name}.checked.json"
-                    check_case, threads = CHECKS[study.settings.organ]
-                    check_images(study, check_case, self._content, cache, threads)
-            problems.raise_any()
+        problems = Problems()
+        for name, study in self.items():
+            if study.left_out:
+                log.info("Study %s leaves out %d cases, by its split.", name, len(study.left_out))
+            with problems.about(f"study {name}"):
+                check_case, threads = CHECKS[study.settings.organ]
+                cache = CACHE / f"{name}.checked.json"
+                check_images(study, check_case, self._content, cache, threads)
+        problems.raise_any()
 
     def start(self) -> None:
         """All that a real run does before its first job."""
-        self._lock()
-        self.check()
+        with talking_to_user():
+            self._lock()
+            self.check()
         for study in self.values():
             study.save_split()
             study.remove_former_cases()
@@ -120,23 +133,32 @@ class Studies(dict[str, Study]):
 
     def _lock(self) -> None:
         """Unlike Snakemake's lock, this one does not outlive a run that is killed."""
-        with talking_to_user():
-            for name in self:
-                self._locks.append(FileLock(CACHE / f"{name}.lock"))
-                try:
-                    self._locks[-1].acquire(blocking=False)
-                except Timeout:
-                    raise InputError(f"study {name} is already running in this folder") from None
+        for name in self:
+            self._locks.append(FileLock(CACHE / f"{name}.lock"))
+            try:
+                self._locks[-1].acquire(blocking=False)
+            except Timeout:
+                raise InputError(f"study {name} is already running in this folder") from None
 
 
 def _hash_files(study: Study) -> Mapping[Path, str]:
     files = (file for case in study.cases for file in study.users_files(case).values())
-    return content_hashes(files, CACHE / f"{study.name}.content.json")
+    return content_hashes(
+        [*files, *adopted_files(study.settings).values()], CACHE / f"{study.name}.content.json"
+    )
+
+
+def studies_for(workflow: Any) -> Studies:
+    """What the Snakefile works on. A cluster job takes them as its run planned them."""
+    with talking_to_user():
+        if workflow.remote_exec:
+            return Studies.as_started()
+        return Studies.plan(workflow.config, workflow.configfiles, workflow.output_settings.dryrun)
 
 
 def prepare_jobs(workflow: Any) -> None:
-    """Set what jobs inherit: this checkout's library, and none of the user's own packages."""
-    os.environ["PYTHONPATH"] = str(SOURCE)
+    """Set what jobs inherit: this library, and none of the user's own packages."""
+    os.environ["PYTHONPATH"] = str(library_for_jobs())
     os.environ["PYTHONNOUSERSITE"] = "1"
     # Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew.
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))

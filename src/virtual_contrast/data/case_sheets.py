@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from virtual_contrast.data.cases import Case, check_name, patient_of
+from virtual_contrast.data.cases import Case, check_name, patient_of, unless_bad
 from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.errors import InputError, Problems
 
@@ -21,10 +21,10 @@ def read_case_sheet(path: Path, images: Sequence[str], patterns: Sequence[str] =
             check_name(name)
             if name in cases:
                 raise InputError("is listed twice")
+            cases[name] = Case(name, row["patient"] or patient_of(name), {})
             files = {image: path.parent / row[image] for image in images}
-            cases[name] = Case(name, row["patient"] or patient_of(name), files)
             for image, file in files.items():
                 if image not in patterns and not file.exists():
                     raise InputError(f"its {image}, {file}, does not exist")
-    problems.raise_any()
-    return list(cases.values())
+            cases[name].files.update(files)
+    return unless_bad(list(cases.values()), problems)

@@ -1,15 +1,18 @@
 """Cases and their patients."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from virtual_contrast.errors import InputError
+from virtual_contrast.errors import InputError, Problems
 
-_TIMEPOINT = re.compile(r"(BraTS-[A-Z]+-\d+)-\d+", re.IGNORECASE)
-# Names become file names, in which Snakemake would expand {this} and <this>.
-_UNUSABLE = re.compile(r"[/\\{}\x00-\x1f]|<\w+>|^\.")
+_TIMEPOINT = re.compile(r"(BraTS-[A-Z]+-\d+)-\d+|(sub-[^_]+)_ses-.+", re.IGNORECASE)
+# Names become file names.
+_UNUSABLE = re.compile(r"[/\\\x00-\x1f]|^\.")
+LONGEST_NAME_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,28 @@ class Case:
     # Where the files lie is not part of what a case is, so moving them reruns nothing.
     files: dict[str, Path] = field(repr=False)
 
+    @property
+    def scan(self) -> Path:
+        """The image whose grid the results take."""
+        return self.files.get("t1") or self.files["pre"]
+
     def __reduce__(self) -> tuple[object, ...]:
         # Jobs get their cases pickled, and a newer Python's paths do not unpickle in theirs.
         return _from_text, (self.name, self.patient, {k: str(v) for k, v in self.files.items()})
+
+
+class BadCases(InputError):
+    """Some cases are bad. `cases` has them all, the bad ones without files, for further checks."""
+
+    def __init__(self, problems: Problems, cases: list[Case]) -> None:
+        super().__init__(list(problems))
+        self.cases = cases
+
+
+def unless_bad(cases: list[Case], problems: Problems) -> list[Case]:
+    if problems:
+        raise BadCases(problems, cases)
+    return cases
 
 
 def _from_text(name: str, patient: str, files: dict[str, str]) -> Case:
@@ -31,14 +53,22 @@ def _from_text(name: str, patient: str, files: dict[str, str]) -> Case:
 
 
 def patient_of(case: str) -> str:
-    """`BraTS-GLI-00001-000` and `BraTS-GLI-00001-001` are visits of one patient."""
+    """`BraTS-GLI-00001-000` and `BraTS-GLI-00001-001` are visits of one patient, as are the
+    sessions of a BIDS subject."""
     visit = _TIMEPOINT.fullmatch(case)
-    return visit[1] if visit else case
+    return (visit[1] or visit[2]) if visit else case
 
 
 def check_name(name: str) -> None:
     if _UNUSABLE.search(name):
-        raise InputError("its name cannot start with a dot, or hold a slash, a brace or <word>")
+        raise InputError("its name is a path: it cannot start with a dot, or hold a slash")
+    if len(os.fsencode(name)) > LONGEST_NAME_BYTES:
+        raise InputError(f"its name is longer than {LONGEST_NAME_BYTES} bytes")
+
+
+def composed(name: str) -> str:
+    """macOS stores an accent apart from its letter, and a sheet has the two as one."""
+    return unicodedata.normalize("NFC", name)
 
 
 def one_per_patient(cases: Iterable[Case]) -> list[Case]:

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from virtual_contrast.data.cases import composed
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.files import write_text
 
+_NAMES = ("case", "patient", "train_split", "test_split")
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -22,7 +24,8 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         """The cell, or nothing if the sheet lacks the column."""
-        return self.cells.get(column, "")
+        cell = self.cells.get(column, "")
+        return composed(cell) if column in _NAMES else cell
 
 
 def read_sheet(

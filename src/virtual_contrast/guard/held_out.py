@@ -94,11 +94,13 @@ def calibrate_study(
     manifest: Path,
     models: list[Path],
     members: dict[str, float],
-    thresholds: list[Path],
+    thresholds: Path,
+    for_models: Path,
     slices: Slices | None = None,
 ) -> None:
     """Write the thresholds for new patients, once it is sure that no model has seen these."""
-    Manifest.read(manifest).check_unseen(cases, [image_hash(store, case.name) for case in cases])
+    images = [image_hash(store, case.name) for case in cases]
+    Manifest.read(manifest).check_unseen(cases, images)
     held_out = HeldOut(cases, store, settings)
     profiles = [store.arrays(case.name, "profile") for case in held_out.patients]
     identity = identify_models(map(file_hash, models), members)
@@ -112,8 +114,9 @@ def calibrate_study(
     )
     for warning in result.warnings(left_out=1):
         log.warning(warning)
-    for path in thresholds:
-        result.write(path)
+    result.calibration_hashes = sorted(images)
+    result.write(thresholds)
+    result.without_names().write(for_models)
 
 
 def write_maps(

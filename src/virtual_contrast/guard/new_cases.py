@@ -1,5 +1,6 @@
 """A new case's image and map, under thresholds that were set before."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ def deliver(
     keys_of_cases: dict[str, str],
     store: Store,
     kind: str,
+    method: str,
     thresholds: Path | None,
     folder: Path,
 ) -> None:
@@ -40,12 +42,18 @@ def deliver(
             "spacing": image.grid.spacing,
         }
         stacks = {"before": store.load(name, kind).voxels, "synthetic": image.voxels}
-        z = len(image.voxels) // 2
+        z, marked = len(image.voxels) // 2, None
         if calibrated:
             levels, figures = _guard(store, name, calibrated)
-            write_on_own_grid(map_file, image.with_voxels(levels), store, name)
+            marked = image.with_voxels(levels)
+            write_on_own_grid(map_file, marked, store, name)
             record, stacks = record | figures, stacks | {"levels": levels}
             z = int(levels.sum(axis=(1, 2)).argmax()) if levels.any() else z
+        shutil.rmtree(delivery.dicom(case), ignore_errors=True)
+        if case.scan.is_dir():
+            from virtual_contrast.data.formats.derived_dicom import write_derived  # Slow to import.
+
+            write_derived(delivery.dicom(case), case.scan, image, marked, method)
         preview = {title: stack[z] for title, stack in stacks.items()}
         save_arrays(delivery.records, name, "record", record | preview)
 

@@ -19,6 +19,7 @@ from virtual_contrast.guard.alarm import (
 from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, patients_for_mu
 from virtual_contrast.guard.curves import GRID, LEAST_ET
 from virtual_contrast.guard.maps import Unit
+from virtual_contrast.hashing import text_hash
 from virtual_contrast.study.settings import Level, Score, Share, Slices, Variant
 
 FORMAT_VERSION = 1
@@ -39,6 +40,8 @@ class Thresholds(BaseModel):
     image: bool
     calibration_cases: list[str] = []
     calibration_patients: list[str] = []
+    # Hashes of those patients' names and images. A models folder has these alone.
+    calibration_hashes: list[str] = []
     models: str | None = None
     unit: Unit = "ml"
     # How a breast study chose its slices. The bound holds only for cases chosen the same way.
@@ -100,10 +103,18 @@ class Thresholds(BaseModel):
         """The paper's authors keep no profiles, and their users average the score themselves."""
         return self.score == "adaptive" or (self.score == "avg" and bool(self.calibration_profiles))
 
+    def without_names(self) -> "Thresholds":
+        unnamed: dict[str, list[str]] = {"calibration_cases": [], "calibration_patients": []}
+        return self.model_copy(update={**unnamed, "calibration_hashes": sorted(self._hashes())})
+
+    def _hashes(self) -> set[str]:
+        names = {*self.calibration_patients, *map(patient_of, self.calibration_cases)}
+        return {*self.calibration_hashes, *map(text_hash, names)}
+
     def set_by(self, cases: Sequence[Case]) -> list[Case]:
         """Those of the cases whose patient helped to set these thresholds."""
-        known = {*self.calibration_patients, *map(patient_of, self.calibration_cases)}
-        return [case for case in cases if {case.patient, patient_of(case.name)} & known]
+        known = self._hashes()
+        return [c for c in cases if {text_hash(c.patient), text_hash(patient_of(c.name))} & known]
 
     def shift_p_value(self, profile: Profile) -> float:
         """NaN for thresholds without profiles, such as those of the paper's authors."""

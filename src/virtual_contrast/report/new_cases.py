@@ -73,7 +73,7 @@ def _caveat(case: Case, record: Record, manifest: Manifest, thresholds: Threshol
     """Why the guarantee does not cover this case, as far as can be told."""
     if manifest.has_seen(case, record["image_hash"]):
         return "the models learned from this patient"
-    if thresholds.set_by([case]):
+    if thresholds.set_by([case]) or record["image_hash"] in thresholds.calibration_hashes:
         return "this patient helped to set the thresholds"
     if record["unit"] != thresholds.unit and thresholds.slices == "largest":
         return "the bound covers only the slice where the tumour is largest"

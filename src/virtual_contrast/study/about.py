@@ -12,7 +12,7 @@ from virtual_contrast.study.synthesisers import NONE_OF_THESE
 FINE_TUNED = ("yoda", "translation", "pix2pixhd")
 # Where files lie and what jobs ask for change no result, and are not a colleague's business.
 _UNREPORTED: Any = {
-    **dict.fromkeys(("data", "split", "folds", "resources"), True),
+    **dict.fromkeys(("data", "split", "folds", "resources", "weights", "trained_on"), True),
     "external": {"__all__": {"data"}},
     "synthesisers": {"__all__": {"images", "trained_on"}},
 }
@@ -20,6 +20,8 @@ _UNREPORTED: Any = {
 
 def trainings(study: Study) -> list[str]:
     settings = study.settings
+    if not study.trains:
+        return []
     files = {file for method in study.methods() for file in image_files(settings, method)}
     networks = {file.removesuffix(".pt") for file in files if re.fullmatch(r"[^/]+\.pt", file)}
     bases = {f"{base}-base" for base in FINE_TUNED for name in networks if name.startswith(base)}
@@ -34,7 +36,7 @@ def measures_alarm(study: Study) -> bool:
 
 
 def figures_of(study: Study) -> list[str]:
-    figures = ["cases", "burden", "calibration-size", "training"]
+    figures = ["cases", "burden", "calibration-size"] + ["training"] * study.trains
     if study.settings.organ == "breast":
         figures += ["trade-off"] + ["gates"] * ("hybrid" in study.methods())
     return figures + ["alarm-power"] * measures_alarm(study)
@@ -52,6 +54,7 @@ def describe(study: Study, hashes: dict[str, dict[str, str]]) -> dict[str, Any]:
             name: None if each.trained_on == NONE_OF_THESE else each.trained_on.name
             for name, each in settings.synthesisers.items()
         },
+        "weights_trained_on": settings.trained_on and settings.trained_on.name,
         "seeds": {name: study.seed_of(name) for name in trainings(study)},
         "snakemake": metadata.version("snakemake"),
         "hashes": hashes,

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from virtual_contrast.errors import InputError
 from virtual_contrast.files import read_stored, write_json
 from virtual_contrast.study.methods import OWN_METHODS
 from virtual_contrast.study.settings import Organ, Slices, StudySettings, Target
@@ -19,6 +20,8 @@ class Card(BaseModel):
     prior_folds: int
     # Whether the networks have seen nothing but generated phantoms.
     phantoms: bool = False
+    # Whether they were trained by others, so that the manifest cannot say on whom.
+    made_elsewhere: bool = False
     translation_runs: int | None = None
     yoda_weight: float | None = None
     target: Target | None = None
@@ -32,6 +35,9 @@ class Card(BaseModel):
             own = {"translation_runs": runs, "yoda_weight": weight}
         else:
             own = {"target": settings.target, "slices": settings.slices}
+        if settings.weights:
+            source = cls.read(settings.weights / "card.json")
+            phantoms, own["made_elsewhere"] = source.phantoms, source.made_elsewhere
         return cls(
             organ=settings.organ,
             methods=[name for name in settings.methods if name in OWN_METHODS[settings.organ]],
@@ -51,6 +57,16 @@ class Card(BaseModel):
             return shared | {"target": self.target, "slices": self.slices}
         fusion = {"yoda_weight": self.yoda_weight}
         return shared | {"translation": {"runs": self.translation_runs}, "fusion": fusion}
+
+
+def models_folder(given: Path) -> Path:
+    """Of a study's results, or that folder itself."""
+    folder = given / "models" if (given / "models").is_dir() else given
+    if not (folder / "card.json").is_file():
+        raise InputError(
+            f"{given} is neither a trained study, its models folder, nor the released weights"
+        )
+    return folder
 
 
 def write_card(card: Card, path: Path) -> None:

@@ -3,7 +3,7 @@
 import difflib
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,10 +14,13 @@ from ruamel.yaml.error import YAMLError
 
 from virtual_contrast.data.splits import SPLITS
 from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.study.card import Card, models_folder
 from virtual_contrast.study.methods import BUILT_IN, OWN_METHODS, chosen_methods
 from virtual_contrast.study.settings import BrainStudy, BreastStudy, Scale, StudySettings
 
-WORKFLOW = Path(__file__).parents[3]
+_INSTALLED = Path(__file__).parents[1] / "workflow"
+# The folder of the Snakefile: within the package once that is installed, and else the checkout.
+WORKFLOW = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3]
 DEFAULT_SCALE = "paper"
 ORGANS: dict[str, type[StudySettings]] = {"brain": BrainStudy, "breast": BreastStudy}
 
@@ -35,8 +38,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def parse_studies(config: object) -> dict[str, StudySettings]:
-    """The studies of a file, each on top of its scale's values."""
+def studies_in(config: object) -> dict[str, object]:
+    """Each study's settings, as its file gives them."""
     problems = Problems()
     config = config if isinstance(config, Mapping) else {}
     for key in config.keys() - {"studies"}:
@@ -44,14 +47,33 @@ def parse_studies(config: object) -> dict[str, StudySettings]:
     if not config.get("studies") or not isinstance(config["studies"], Mapping):
         problems.add("a study file needs `studies`, with each study's settings under its name")
     problems.raise_any()
-    studies = {}
-    for name, given in config["studies"].items():
+    return {str(name): given for name, given in config["studies"].items()}
+
+
+def parse_studies(
+    config: object, find_models: Callable[[Path], Path] = models_folder
+) -> dict[str, StudySettings]:
+    """The studies of a file, each on top of its scale's values."""
+    problems, studies = Problems(), {}
+    for name, given in studies_in(config).items():
         with problems.about(f"study {name}"):
-            if not _NAME.fullmatch(str(name)):
+            if not _NAME.fullmatch(name):
                 raise InputError(_NAME_RULE)
-            studies[str(name)] = parse_study(given)
+            if isinstance(given, Mapping) and isinstance(given.get("weights"), str):
+                given = _with_models(given, find_models(Path(given["weights"]).expanduser()))
+            studies[name] = parse_study(given)
     problems.raise_any()
     return studies
+
+
+def _with_models(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The models settle how they are used, and offer the methods."""
+    card = Card.read(folder / "card.json")
+    merged = _merge({**card.settings(), "methods": card.methods}, given)
+    for key, value in _merge(merged, card.settings()).items():
+        if merged[key] != value:
+            raise InputError(f"`{key}` must be as its `weights` have it: {card.settings()[key]}")
+    return merged | {"weights": folder}
 
 
 def parse_study(given: object) -> StudySettings:
@@ -87,6 +109,8 @@ def _check_names(settings: StudySettings) -> None:
                 problems.add(f"`{key}.{name}`: {_NAME_RULE}")
             elif name in taken:
                 problems.add(f"`{key}.{name}`: that name is taken; choose another")
+    if settings.trained_on and not settings.weights:
+        problems.add("`trained_on` is about `weights`, and there are none")
     own = chosen_methods(settings)
     if not own:
         problems.add("`methods` is empty, and there are no `synthesisers`")

@@ -6,19 +6,21 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from virtual_contrast.data.formats.signatures import dicom_files
 from virtual_contrast.errors import InputError
 from virtual_contrast.files import file_hash, write_json
+from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import progress
 
 
 def content_hashes(files: Iterable[Path], cache: Path) -> dict[Path, str]:
-    """Each file's SHA-256. Only files that changed since the cache was written are read."""
+    """Each file's SHA-256, or one hash for a DICOM folder. Only what has changed is read."""
     try:
         states = {file: _state(file) for file in files}
         known = json.loads(cache.read_bytes()) if cache.exists() else {}
         if new := {state: file for file, state in states.items() if state not in known}:
             with ThreadPoolExecutor() as pool:
-                hashes = pool.map(file_hash, new.values())
+                hashes = pool.map(_hash, new.values())
                 known.update(zip(progress(new, "Hashing file"), hashes, strict=True))
             write_json(cache, {state: known[state] for state in states.values()})
     except OSError as error:
@@ -26,7 +28,15 @@ def content_hashes(files: Iterable[Path], cache: Path) -> dict[Path, str]:
     return {file: known[state] for file, state in states.items()}
 
 
+def _hash(path: Path) -> str:
+    return (
+        text_hash(*sorted(map(file_hash, dicom_files(path)))) if path.is_dir() else file_hash(path)
+    )
+
+
 def _state(file: Path) -> str:
+    if file.is_dir():
+        return text_hash(*(_state(each) for each in sorted(file.iterdir()) if each.is_file()))
     # Copying tools keep a file's modification time, but none can keep its change time.
     status = file.stat()
     return f"{os.path.abspath(file)}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

@@ -24,14 +24,17 @@ class Delivery:
         return self.folder / OURS / "work"
 
     def files(self, case: Case) -> tuple[Path, Path]:
-        """Its image and its map, in the format of its scan."""
-        scan = case.files.get("t1") or case.files["pre"]
-        name = case.name + split_suffix(scan.name)[1]
+        """Its image and its map, in the format of its scan; for DICOM, as NIfTI too."""
+        name = case.name + (".nii.gz" if case.scan.is_dir() else split_suffix(case.scan.name)[1])
         return self.folder / "images" / name, self.folder / "guard" / name
+
+    def dicom(self, case: Case) -> Path:
+        return self.folder / "dicom" / case.name
 
     def is_done(self, records: Store, case: Case, key: str) -> bool:
         if not records.has(case.name, "record"):
             return False
         record: dict[str, Any] = records.arrays(case.name, "record")
-        files = self.files(case)[: 1 + ("levels" in record)]
+        files = [*self.files(case)[: 1 + ("levels" in record)]]
+        files += [self.dicom(case)] * case.scan.is_dir()
         return record["key"] == key and all(file.exists() for file in files)

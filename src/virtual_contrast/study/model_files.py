@@ -3,6 +3,7 @@
 from virtual_contrast.study.methods import (
     BREAST_FILES,
     NO_IMAGE,
+    NULL_IMAGE,
     PAINTED,
     members_of,
     model_of,
@@ -37,6 +38,16 @@ def image_files(settings: StudySettings, method: str) -> list[str]:
     if priors := priors_of(settings, method):
         files += prior_files(settings, fast="prior" not in priors)
     return files
+
+
+def study_files(settings: StudySettings) -> list[str]:
+    """All that a study needs, but for its card and thresholds."""
+    files = ["manifest.json", *descriptions(settings.organ), *prior_files(settings)]
+    files += [nnunet_file("reader", "second")] * settings.second_reader
+    files += [
+        f for method in (*settings.methods, NULL_IMAGE) for f in guard_files(settings, method)
+    ]
+    return list(dict.fromkeys(files))
 
 
 def guard_files(settings: StudySettings, method: str) -> list[str]:

@@ -14,6 +14,10 @@ def map_folder(study: str, method: str) -> Path:
     return Path("results", study, "guard", method, "maps")
 
 
+def split_file(study: str) -> Path:
+    return Path("splits", f"{study}.csv")
+
+
 def figure_file(study: str, figure: str) -> Path:
     return Path("results", study, "figures", f"{figure}.pdf")
 
@@ -29,4 +33,10 @@ def versions_folder(results: Path) -> Path:
 
 def unfinished_folder(log: Path) -> Path:
     """Where the job that writes this log keeps its work until the run has recorded it."""
-    return log.parents[1] / "work" / "unfinished" / log.stem
+    results = results_of(log)
+    name = "-".join(log.relative_to(results / "logs").with_suffix("").parts)
+    return results / "work" / "unfinished" / name
+
+
+def results_of(log: Path) -> Path:
+    return Path(*log.parts[:2])

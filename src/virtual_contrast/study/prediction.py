@@ -10,7 +10,7 @@ from virtual_contrast.data.layouts import brain, breast
 from virtual_contrast.data.sequences import INPUTS
 from virtual_contrast.errors import InputError
 from virtual_contrast.hashing import text_hash
-from virtual_contrast.study.card import Card
+from virtual_contrast.study.card import Card, models_folder
 from virtual_contrast.study.configuration import parse_study
 from virtual_contrast.study.methods import ORACLE
 from virtual_contrast.study.model_files import descriptions, guard_files, image_files
@@ -34,9 +34,7 @@ class Models:
     @classmethod
     def open(cls, given: Path, method: str | None = None) -> "Models":
         """`given` is a study's results, or its `models/`. The default method is its first."""
-        folder = given / "models" if (given / "models").is_dir() else given
-        if not (folder / "card.json").is_file():
-            raise InputError(f"{given} is neither a trained study nor a copy of its models folder")
+        folder = models_folder(given)
         card = Card.read(folder / "card.json")
         offered = [name for name in card.methods if name != ORACLE]
         if method == ORACLE:

@@ -260,6 +260,9 @@ class _Study(Source):
     synthesisers: dict[str, Synthesiser] = {}
     external: dict[str, External] = {}
     second_reader: bool = False
+    # Models to use in place of training, and whom they learned from if they do not say.
+    weights: Path | None = None
+    trained_on: Path | None = None
     guard: Guard = Guard()
 
     seed: NonNegativeInt

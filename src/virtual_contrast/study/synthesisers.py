@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.data.cases import Case, composed, patient_of
 from virtual_contrast.data.image_files import SUFFIXES
 from virtual_contrast.data.layouts.folders import files_below
 from virtual_contrast.data.sheets import read_sheet
@@ -12,7 +12,7 @@ from virtual_contrast.data.splits import has_two_lists, parse_split, two_lists
 from virtual_contrast.errors import InputError, Problems
 
 NONE_OF_THESE = Path("none-of-these")
-_ENDINGS = [name + kind for name in ("", "-t1c", "_t1ce") for kind in SUFFIXES]
+_ENDINGS = [name + kind for name in ("", "-t1c", "_t1ce") for kind in (*SUFFIXES, ".npy")]
 
 
 def image_key(method: str) -> str:
@@ -25,7 +25,7 @@ def find_images(folder: Path, cases: Sequence[Case]) -> dict[str, Path]:
         raise InputError(f"its images, {folder}, are not a folder")
     by_name = defaultdict(list)
     for file in files_below(folder):
-        by_name[file.name].append(file)
+        by_name[composed(file.name)].append(file)
     problems, found = Problems(), {}
     for case in cases:
         match [file for ending in _ENDINGS for file in by_name[case.name + ending]]:

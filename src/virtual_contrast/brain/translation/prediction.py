@@ -22,9 +22,10 @@ class TranslationSynthesiser:
         network.load_state_dict(model["weights"])
         self.network = find_device().place(network).eval()
         self.guided, self.patch, self.step = model["guided"], model["patch"], model["tile_step"]
+        self.masked = model.get("masked", True)
 
     def __call__(self, store: Store, case: str) -> Array:
-        channels = Channels(store, case, self.guided)
+        channels = Channels(store, case, self.guided, self.masked)
         volume = channels.patch(channels.start, channels.shape)
         image = predict_tiles([self.network], volume, self.patch, self.step, [LEFT_RIGHT])[0]
         origin = tuple(-first for first in channels.start)

@@ -24,7 +24,7 @@ def export_container(
         raise InputError(f"{out} is not empty; choose another --out")
     names, own = image_files(models.settings(), models.method), BREAST_FILES[models.method]
     copy_files(models.require(names), [out / "models" / name for name in names])
-    caches = shutil.ignore_patterns("__pycache__")
+    caches = shutil.ignore_patterns("__pycache__", "workflow")
     shutil.copytree(PACKAGE, out / PACKAGE.name, ignore=caches)
     shutil.copytree(CONTAINER, out, ignore=caches, dirs_exist_ok=True)
     folders = {"input_folder": input_folder, "output_folder": output_folder}

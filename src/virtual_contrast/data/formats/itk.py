@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import SimpleITK
 
+from virtual_contrast.data.formats.limits import check_shape
 from virtual_contrast.data.images import RAS_TO_LPS, Array, Grid, Image
 from virtual_contrast.errors import InputError
 
@@ -17,10 +18,11 @@ def read_grid(path: Path) -> Grid:
     header.SetFileName(str(path))
     header.ReadImageInformation()
     size, given = header.GetSize(), header.GetDimension()
-    if given < 2 or np.prod(size[3:]) != 1:
-        raise InputError(f"{path} has the shape {size}, not that of one 3D volume or slice")
+    check_shape(path, size)
     if header.GetNumberOfComponents() != 1:
         raise InputError(f"{path} holds colours or complex numbers, not one value a voxel")
+    if path.suffix.lower() == ".nrrd" and given > 2 and not header.HasMetaDataKey("NRRD_space"):
+        raise InputError(f"{path} does not say which way it faces; give its header a space")
     axes = min(given, 3)
     affine = np.eye(4)
     steps = np.reshape(header.GetDirection(), (given, given)) * header.GetSpacing()

@@ -1,6 +1,5 @@
 """NIfTI, through nibabel."""
 
-import math
 import zlib
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 
+from virtual_contrast.data.formats.limits import check_shape
 from virtual_contrast.data.images import Array, Grid, Image
 from virtual_contrast.errors import InputError
 
@@ -20,8 +20,7 @@ MILLIMETRES_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 def read_grid(path: Path) -> Grid:
     file = nibabel.load(path)
     assert isinstance(file, nibabel.Nifti1Image)
-    if len(file.shape) < 2 or math.prod(file.shape[3:]) != 1:
-        raise InputError(f"{path} has the shape {file.shape}, not that of one 3D volume or slice")
+    check_shape(path, file.shape)
     if file.get_data_dtype().kind not in "iuf":
         raise InputError(f"{path} holds colours or complex numbers, not one value a voxel")
     flat = len(file.shape) == 2

@@ -1,13 +1,13 @@
-"""Brain cases in a BraTS folder or a case sheet."""
+"""Brain cases in a BraTS or BIDS folder, in folders of their own, or in a case sheet."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from virtual_contrast.data.case_sheets import read_case_sheet
 from virtual_contrast.data.cases import Case
-from virtual_contrast.data.image_files import split_suffix
-from virtual_contrast.data.layouts.folders import Found, files_below, gather_cases
+from virtual_contrast.data.layouts.folders import Found, gather_cases, images_below
 from virtual_contrast.data.sequences import IMAGES
 from virtual_contrast.errors import InputError
 
@@ -19,6 +19,13 @@ _IMAGE_OF_SUFFIX = {
     for image, suffix in layout.items()
 }
 _BRATS = re.compile(rf"(.+)({'|'.join(_IMAGE_OF_SUFFIX)})", re.IGNORECASE)
+_IMAGE_OF_NAME = {suffix[1:]: image for suffix, image in _IMAGE_OF_SUFFIX.items()} | {"t1w": "t1"}
+_BIDS = re.compile(
+    r"(?P<case>sub-[^_]+(_ses-[^_]+)?)(_[a-z]+-[^_]+)*_(?P<kind>T1w|T2w|FLAIR|dseg|seg)"
+)
+# By a file's suffix, and whether it names a contrast agent.
+_OF_BIDS = {("T1w", False): "t1", ("T2w", False): "t2", ("FLAIR", False): "flair"}
+_OF_BIDS |= {("T1w", True): "t1c"} | dict.fromkeys(product(("dseg", "seg"), (True, False)), "seg")
 
 
 def find_cases(data: Path, images: Sequence[str] = IMAGES) -> list[Case]:
@@ -37,13 +44,21 @@ def find_cases(data: Path, images: Sequence[str] = IMAGES) -> list[Case]:
     cases = gather_cases((each for each in _named(data) if each[1] in images), check_complete)
     if not cases:
         raise InputError(
-            f"{data} holds no cases; expected files such as <case>-t1n.nii.gz or <case>_t1.nii.gz"
+            f"{data} holds no cases; expected <case>-t1n.nii.gz, <case>_t1.nii.gz, "
+            "sub-<label>_T1w.nii.gz, or a DICOM series in <case>/t1/"
         )
     return cases
 
 
 def _named(data: Path) -> Iterator[Found]:
-    for file in files_below(data):
-        stem, suffix = split_suffix(file.name)
-        if suffix and (parts := _BRATS.fullmatch(stem)):
-            yield parts[1], _IMAGE_OF_SUFFIX[parts[2].lower()], file
+    for stem, path in images_below(data):
+        folders = set(path.relative_to(data).parts[:-1])
+        if bids := _BIDS.fullmatch(stem):
+            image = _OF_BIDS.get((bids["kind"], "_ce-" in stem))
+            # BIDS keeps labels among its derivatives, and copies of the scans there too.
+            if image == "seg" or (image and not folders & {"derivatives", "sourcedata"}):
+                yield bids["case"], image, path
+        elif parts := _BRATS.fullmatch(stem):
+            yield parts[1], _IMAGE_OF_SUFFIX[parts[2].lower()], path
+        elif image := _IMAGE_OF_NAME.get(stem.lower()):
+            yield path.absolute().parent.name, image, path

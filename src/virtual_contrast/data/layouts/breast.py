@@ -1,18 +1,18 @@
 """Breast cases in the MAMA-MIA layout or a case sheet.
 
-A case's files are `pre`, `post-0001` and so on in the order of time, and `seg`.
+A case's files are `pre`, `post-0001` and so on in the order of time, and `seg`. A dynamic
+DICOM series is both `pre` and `post-0001`.
 """
 
 import glob
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from virtual_contrast.data.case_sheets import read_case_sheet
-from virtual_contrast.data.cases import Case
+from virtual_contrast.data.cases import BadCases, Case, unless_bad
 from virtual_contrast.data.image_files import split_suffix
-from virtual_contrast.data.layouts.folders import Found, files_below, gather_cases
+from virtual_contrast.data.layouts.folders import Found, gather_cases, images_below
 from virtual_contrast.errors import InputError, Problems
 
 SPLIT_FILE = "train_test_splits.csv"
@@ -31,7 +31,7 @@ def find_cases(data: Path) -> list[Case]:
     """Cases with all their phases and their tumour's mask."""
     if data.is_file():
         return _from_sheet(data)
-    phases = list(_phases(data / "images" if (data / "images").is_dir() else data))
+    phases = list(_phases(_image_folder(data)))
     if not phases:
         raise InputError(f"{data} holds no cases; expected images/<case>/<case>_0000.nii.gz")
     names = {name for name, _, _ in phases}
@@ -51,30 +51,31 @@ def find_cases(data: Path) -> list[Case]:
 
 def find_scans(data: Path) -> list[Case]:
     """Cases with only a pre-contrast image: phase 0000 in the layout, and else every image."""
-    if split_suffix(data.name)[1] and data.is_file():
-        files = [data]
-    elif data.is_file():
+    name, suffix = split_suffix(data.name)
+    if data.is_file() and not suffix:
         return read_case_sheet(data, ["pre"])
-    else:
-        files = list(files_below(data / "images" if (data / "images").is_dir() else data))
     found = []
-    for file in files:
-        stem, suffix = split_suffix(file.name)
+    for stem, path in [(name, data)] if data.is_file() else images_below(_image_folder(data)):
         phase = _PHASE.fullmatch(stem)
-        if suffix and not (phase and phase[1] == file.parent.name):
-            found.append((stem, "pre", file))
-        elif suffix and phase and int(phase[2]) == 0:
-            found.append((phase[1], "pre", file))
+        if not (phase and phase[1] == path.absolute().parent.name):
+            found.append((stem, "pre", path))
+        elif int(phase[2]) == 0:
+            found.append((phase[1], "pre", path))
     if not found:
         raise InputError(f"{data} holds no pre-contrast slices or volumes")
     return gather_cases(found, lambda _: None)
 
 
+def _image_folder(data: Path) -> Path:
+    return data / "images" if (data / "images").is_dir() else data
+
+
 def _phases(folder: Path) -> Iterator[Found]:
-    for file in files_below(folder):
-        stem, suffix = split_suffix(file.name)
-        if suffix and (parts := _PHASE.fullmatch(stem)):
-            yield parts[1], phase_key(int(parts[2])), file
+    for stem, path in images_below(folder):
+        if path.is_dir() and path.parent == folder:
+            yield from ((stem, phase_key(phase), path) for phase in (0, 1))
+        elif parts := _PHASE.fullmatch(stem):
+            yield parts[1], phase_key(int(parts[2])), path
 
 
 def _mask_folder(data: Path) -> Path:
@@ -91,19 +92,22 @@ def _masks(data: Path) -> Iterator[Found]:
 
 
 def _from_sheet(sheet: Path) -> list[Case]:
-    problems, cases = Problems(), []
-    for case in read_case_sheet(sheet, ["pre", "post", "seg"], patterns=["post"]):
-        files = dict(case.files)
-        pattern = files.pop("post")
+    problems = Problems()
+    try:
+        cases = read_case_sheet(sheet, ["pre", "post", "seg"], patterns=["post"])
+    except BadCases as error:
+        cases, problems = error.cases, Problems(error.problems)
+    for case in (case for case in cases if case.files):
+        pattern = case.files.pop("post")
         posts = [pattern] if pattern.exists() else _matches(pattern, sheet.parent)
-        others = {file.resolve() for file in files.values()}
-        posts = [file for file in posts if file.resolve() not in others]
+        if not pattern.is_dir():
+            others = {file.resolve() for file in case.files.values()}
+            posts = [file for file in posts if file.resolve() not in others]
+        case.files.update({phase_key(phase): file for phase, file in enumerate(posts, start=1)})
         if not posts:
             problems.add(f"{sheet}: case {case.name}: {pattern} names no phase after contrast")
-        files |= {phase_key(phase): file for phase, file in enumerate(posts, start=1)}
-        cases.append(replace(case, files=files))
-    problems.raise_any()
-    return cases
+            case.files.clear()
+    return unless_bad(cases, problems)
 
 
 def _matches(pattern: Path, folder: Path) -> list[Path]:

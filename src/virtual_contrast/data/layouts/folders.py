@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from virtual_contrast.data.cases import Case, check_name, patient_of
+from virtual_contrast.data.cases import Case, check_name, composed, patient_of, unless_bad
+from virtual_contrast.data.formats.signatures import is_dicom
+from virtual_contrast.data.image_files import split_suffix
 from virtual_contrast.errors import InputError, Problems
 
 # Marks a folder of predictions, whose images are nobody's scans.
@@ -29,14 +31,27 @@ def files_below(data: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(files) if not name.startswith("."))
 
 
+def images_below(data: Path) -> Iterator[tuple[str, Path]]:
+    """Each image file and each folder of DICOM files, after its name without a suffix."""
+    series = None
+    for file in files_below(data):
+        stem, suffix = split_suffix(file.name)
+        if suffix:
+            yield stem, file
+        elif file.parent != series and is_dicom(file):
+            series = file.parent
+            yield series.absolute().name, series
+
+
 def gather_cases(
     found: Iterable[Found], check_complete: Callable[[Mapping[str, Path]], None]
 ) -> list[Case]:
     by_case: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for name, image, file in found:
-        by_case[name][image].append(file)
+        by_case[composed(name)][image].append(file)
     problems, cases = Problems(), []
     for name, candidates in sorted(by_case.items()):
+        cases.append(Case(name, patient_of(name), {}))
         with problems.about(f"case {name}"):
             check_name(name)
             files = {image: paths[0] for image, paths in sorted(candidates.items())}
@@ -45,6 +60,5 @@ def gather_cases(
                 if len(paths) > 1:
                     both = " and ".join(map(str, paths))
                     raise InputError(f"{both} could each be its {image}; keep one")
-            cases.append(Case(name, patient_of(name), files))
-    problems.raise_any()
-    return cases
+            cases[-1].files.update(files)
+    return unless_bad(cases, problems)

@@ -12,6 +12,7 @@ from nnunetv2.utilities.plans_handling.plans_handler import PlansManager
 from virtual_contrast.data.images import Array
 from virtual_contrast.files import write_json
 from virtual_contrast.learning.nnunet.planning import DATASET_NAME, Json
+from virtual_contrast.learning.nnunet.plans import read_plans
 from virtual_contrast.progress import progress
 
 
@@ -26,8 +27,8 @@ class Description:
 
     @classmethod
     def read(cls, folder: Path) -> "Description":
-        plans, dataset = (folder / "plans.json", folder / "dataset.json")
-        return cls(json.loads(plans.read_bytes()), json.loads(dataset.read_bytes()))
+        dataset = json.loads((folder / "dataset.json").read_bytes())
+        return cls(read_plans(folder / "plans.json"), dataset)
 
     def write(self, folder: Path) -> None:
         write_json(folder / "plans.json", self.plans)

@@ -1,0 +1,23 @@
+wildcard_constraints:
+    study=ADOPTING,
+
+
+rule adopt:
+    """A copy, so that the study's own models folder is whole."""
+    output:
+        copies=["results/{study}/{folder}/{file}"],
+    log:
+        "results/{study}/logs/adopt/{folder}/{file}.log",
+    wildcard_constraints:
+        folder="models|work/plans",
+        file=any_of({file for study in STUDIES.values() for file in adopted_files(study.settings)}),
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    resources:
+        **PLAIN,
+    params:
+        lambda w: STUDIES.content_of(adopted_from(w)),
+        sources=lambda w: [str(adopted_from(w))],
+    script:
+        "../scripts/copy_files.py"

@@ -1,0 +1,97 @@
+"""Providing the authors' released weights: downloaded, checked, and converted once."""
+
+import re
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from virtual_contrast.cli.conda import CACHE
+from virtual_contrast.cli.snakemake import call_snakemake
+from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.hashing import text_hash
+from virtual_contrast.progress import log
+from virtual_contrast.study.card import models_folder
+from virtual_contrast.study.code import code_hashes
+from virtual_contrast.study.configuration import WORKFLOW
+from virtual_contrast.study.content import content_hashes
+
+REPOSITORY = "Atharva-Rege/guide-guard"
+MANIFEST = "MANIFEST.txt"
+PARTS = ("h", "g", "S", "guide25d", "guide3d_r1", "guide3d_r2")
+ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+_LINE = re.compile(r"([0-9a-fA-F]{64}) [ *](.+)")
+
+
+def provide_models(given: Path) -> Path:
+    """A models folder of ours: a study's, or one made from the released weights."""
+    if str(given) == REPOSITORY and not given.exists():
+        given = _download()
+    if given.is_file() and given.name.endswith(ARCHIVES):
+        given = _unpack(given)
+    roots = (each.parent for pattern in ("guide25d", "*/guide25d") for each in given.glob(pattern))
+    root = next(roots, None)
+    return _convert(root) if root else models_folder(given)
+
+
+def _download() -> Path:
+    from huggingface_hub import snapshot_download
+
+    log.info("Fetching %s from Hugging Face", REPOSITORY)
+    try:
+        folder = Path(snapshot_download(REPOSITORY))
+    except Exception as error:
+        raise InputError(
+            f"{REPOSITORY} cannot be downloaded from Hugging Face ({type(error).__name__}). "
+            "Download it on another machine, and give the path of its archive or folder"
+        ) from error
+    return next((file for file in sorted(folder.iterdir()) if file.name.endswith(ARCHIVES)), folder)
+
+
+def _hashes(files: list[Path], source: Path) -> dict[Path, str]:
+    return content_hashes(files, CACHE / "weights" / f"{text_hash(source.resolve())[:16]}.json")
+
+
+def _unpack(archive: Path) -> Path:
+    folder = CACHE / "weights" / _hashes([archive], archive)[archive][:16]
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            partial = folder.with_suffix(".partial")
+            options = {} if archive.suffix == ".zip" else {"filter": "data"}
+            shutil.unpack_archive(archive, partial, **options)  # type: ignore[arg-type]
+            partial.rename(folder)
+    return folder
+
+
+def check_manifest(root: Path) -> list[str]:
+    """The hashes of all files that could be loaded, each of which the manifest must vouch for."""
+    if missing := [name for name in (MANIFEST, *PARTS) if not (root / name).exists()]:
+        raise InputError(f"{root} lacks {', '.join(missing)}; unpack the whole archive")
+    lines = (root / MANIFEST).read_text(encoding="utf-8-sig").splitlines()
+    listed = {root / line[2]: line[1].lower() for line in map(_LINE.fullmatch, lines) if line}
+    found = (file for part in PARTS for file in sorted((root / part).rglob("[!.]*")))
+    hashes = _hashes([file for file in found if file.suffix in (".json", ".pt", ".pth")], root)
+    problems = Problems()
+    for file, actual in hashes.items():
+        if file not in listed:
+            problems.add(f"{file} is not in {MANIFEST}; remove it")
+        elif actual != listed[file]:
+            problems.add(f"{file} has another hash than {MANIFEST} gives; download it again")
+    for file in sorted(file for file in listed if file.parent != root and not file.exists()):
+        problems.add(f"{file} is in {MANIFEST}, but missing; unpack the whole archive")
+    problems.raise_any()
+    return list(hashes.values())
+
+
+def _convert(root: Path) -> Path:
+    code = code_hashes(WORKFLOW / "scripts" / "brain" / "convert_released.py")
+    work = CACHE / "weights" / text_hash(check_manifest(root), code)[:16]
+    models = work / "results" / "released" / "models"
+    with FileLock(work.with_suffix(".lock")):
+        if not models.exists():
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            (work / "source").symlink_to(root.resolve())
+            if call_snakemake("rules/released.smk", [f"--directory={work}"], False, ["all"]):
+                raise InputError(f"the weights in {root} cannot be used, for the reason above")
+    return models

@@ -1,0 +1,143 @@
+"""From a study's settings to its cases, splits, folds and batches. Nothing is written."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from virtual_contrast.data.cases import BadCases, Case
+from virtual_contrast.data.layouts import brain, breast
+from virtual_contrast.data.phantoms import brain as brain_phantoms
+from virtual_contrast.data.phantoms import breast as breast_phantoms
+from virtual_contrast.data.splits import (
+    SPLITS,
+    Split,
+    check_patients_stay_together,
+    has_two_lists,
+    join_patients,
+    read_folds,
+    read_split,
+    read_two_lists,
+    seeded_folds,
+    seeded_split,
+)
+from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.hashing import seed_from
+from virtual_contrast.study.adoption import check_unseen
+from virtual_contrast.study.paths import phantom_folder, split_file
+from virtual_contrast.study.settings import External, Organ, StudySettings
+from virtual_contrast.study.study import PHANTOMS, Study
+from virtual_contrast.study.synthesisers import check_not_trained_on, find_images, image_key
+
+FINDERS: dict[Organ, Callable[[Path], list[Case]]] = {
+    "brain": brain.find_cases,
+    "breast": breast.find_cases,
+}
+PHANTOM_CASES = {"brain": brain_phantoms.phantom_case, "breast": breast_phantoms.phantom_case}
+
+
+class UnsoundStudy(InputError):
+    """`study` holds the cases whose files were found, so that their images can be checked too."""
+
+    def __init__(self, problems: Problems, study: Study) -> None:
+        super().__init__(list(problems))
+        self.study = replace(study, cases=[case for case in study.cases if case.files])
+
+
+def plan_study(name: str, settings: StudySettings) -> Study:
+    problems = Problems()
+    found = _find(settings.organ, settings, phantom_folder(name), "phantom", problems)
+    cases, unsaved = found, False
+    groups: dict[str, str] = {case.name: "test" for case in found}
+    with problems.about():
+        cases, splits, unsaved = _split(name, found, settings)
+        if settings.weights:
+            cases = [case for case in cases if splits[case.name] == "test"]
+        groups = {case.name: splits[case.name] for case in cases}
+        for split in ["test"] if settings.weights else SPLITS:
+            if split not in groups.values():
+                raise InputError(
+                    f"no case is in `{split}`; a study needs train, val and test cases"
+                )
+    left_out = [case.name for case in found if case.name not in groups]
+    for cohort, external in settings.external.items():
+        with problems.about(f"cohort {cohort}"):
+            more = _find(settings.organ, external, phantom_folder(name, cohort), cohort, problems)
+            if twice := [f"{c.name} ({groups[c.name]})" for c in more if c.name in groups]:
+                raise InputError(f"the study already has {', '.join(twice)}; names must differ")
+            cases = cases + more
+            groups |= {case.name: cohort for case in more}
+    cases = join_patients(cases, cases)
+    with problems.about():
+        check_patients_stay_together(cases, groups, "split")
+    folds = {}
+    with problems.about():
+        if training := [case for case in cases if groups[case.name] == "train"]:
+            folds = dict(sorted(_folds(training, settings).items()))
+    batches = defaultdict(list)
+    for case in cases:
+        batches[f"{groups[case.name]}-{seed_from(case.patient) % settings.batches}"].append(case)
+    study = Study(
+        name, settings, cases, groups, folds, dict(sorted(batches.items())), left_out, unsaved
+    )
+    _add_synthesisers_images(study, problems)
+    if settings.weights:
+        with problems.about("weights"):
+            check_unseen(settings, cases)
+    if problems:
+        raise UnsoundStudy(problems, study)
+    return study
+
+
+def _find(
+    organ: Organ, source: StudySettings | External, phantoms: Path, prefix: str, problems: Problems
+) -> list[Case]:
+    if source.data == PHANTOMS:
+        names = (f"{prefix}-{index:03}" for index in range(source.phantoms))
+        return [PHANTOM_CASES[organ](phantoms, name) for name in names]
+    try:
+        cases = FINDERS[organ](source.data.expanduser())
+    except BadCases as error:
+        cases = error.cases
+        problems += error.problems
+    return sorted(cases, key=lambda case: case.name)
+
+
+def _folds(training: list[Case], settings: StudySettings) -> dict[str, int]:
+    if settings.folds:
+        return read_folds(settings.folds.expanduser(), training, settings.prior.folds)
+    return seeded_folds(training, settings.prior.folds, settings.seed)
+
+
+def _add_synthesisers_images(study: Study, problems: Problems) -> None:
+    for method, synthesiser in study.settings.synthesisers.items():
+        cases = study.cases_of(*(c for c in study.cohorts if method in study.methods(c)))
+        with problems.about(f"synthesiser {method}"):
+            check_not_trained_on(synthesiser.trained_on.expanduser(), cases)
+            files = find_images(synthesiser.images.expanduser(), cases)
+            for case in (case for case in cases if case.files):
+                case.files[image_key(method)] = files[case.name]
+
+
+def _split(
+    name: str, found: list[Case], settings: StudySettings
+) -> tuple[list[Case], dict[str, Split], bool]:
+    """The study's cases, their splits, and whether any of those is new."""
+    val, seed = settings.split_shares.val, settings.seed
+    shipped = settings.data.expanduser() / breast.SPLIT_FILE
+    if settings.split or (shipped.is_file() and not split_file(name).exists()):
+        path = (settings.split or shipped).expanduser()
+        if has_two_lists(path):
+            cases, splits = read_two_lists(path, found, val, seed, partial=not settings.split)
+        else:
+            cases, splits = read_split(path, found)
+        return [case for case in cases if case.name in splits], splits, False
+    if settings.weights:
+        return found, {case.name: "test" for case in found}, False
+    if not split_file(name).exists():
+        cases, shares = join_patients(found, found), settings.split_shares
+        return cases, seeded_split(cases, val, shares.test, seed), True
+    cases, kept = read_split(split_file(name), found)
+    of_patient = {case.patient: kept[case.name] for case in cases if case.name in kept}
+    splits = {c.name: kept.get(c.name) or of_patient.get(c.patient, "test") for c in cases}
+    return cases, splits, splits != kept
