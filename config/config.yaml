@@ -14,3 +14,4 @@ studies:
     organ: breast
     data: phantoms
     scale: tiny
+    methods: [hybrid, hybrid-oracle, unet, pix2pixhd, edls]

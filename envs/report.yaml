@@ -9,7 +9,7 @@ dependencies:
   - pydantic>=2.9
   - statsmodels>=0.14
   - jinja2>=3.1
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10
   - pillow>=10
   - pip
   - pip:

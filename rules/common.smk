@@ -12,6 +12,7 @@ from virtual_contrast.report import ASSETS
 from virtual_contrast.study.about import describe, figures_of, measures_alarm, trainings
 from virtual_contrast.study.card import Card
 from virtual_contrast.study.methods import (
+    BASELINES,
     BREAST_FILES,
     BUILT_IN,
     HYBRID_NETWORKS,

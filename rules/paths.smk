@@ -60,6 +60,8 @@ def priors_taken(wildcards):
 
 def evidence_stages(study, method):
     """What Guard's map is made from."""
+    if not study.settings.masks:
+        return ["inputs"]
     scores = ["score"] * (study.settings.organ == "brain") + ["scores"]
     return ["inputs", *scores] + [f"reader/{method}"] * (method != NO_IMAGE)
 
@@ -87,7 +89,12 @@ def measured(wildcards):
 
     def of(cohort, method):
         has_lpips = study.settings.lpips and method != NO_IMAGE
-        own = folders(study, [cohort], "scores", *[f"lpips/{method}"] * bool(has_lpips))
+        own = folders(
+            study,
+            [cohort],
+            *["scores"] * study.settings.masks,
+            *[f"lpips/{method}"] * bool(has_lpips),
+        )
         return own + folders(study, ["test", cohort], f"measures/{method}")
 
     return {c: {method: of(c, method) for method in study.methods(c)} for c in study.cohorts}
@@ -105,16 +112,26 @@ def radiomics_of(group):
 
 
 def cohort_metrics(study):
-    cohorts = study.cohorts if study.settings.organ == "breast" else []
+    cohorts = study.cohorts if study.settings.organ == "breast" and study.settings.masks else []
     return [f"results/{study.name}/work/cohorts/{cohort}.json" for cohort in cohorts]
+
+
+def thresholds_of(study, *methods):
+    files = [f"results/{study.name}/guard/{method}/thresholds.json" for method in methods]
+    return files * study.settings.masks
+
+
+def shown_in_report(study):
+    """The first method's images and maps, and for the breast's error maps, every method's images."""
+    others = study.methods() if study.settings.organ == "breast" else []
+    return [*written(study, study.methods()[:1]), *written(study, others, maps=False)]
 
 
 def pictured(study):
     stores = folders(study, study.cohorts, "inputs", "targets")
     if study.settings.organ == "breast":
-        stores += folders(study, ["train", "val"], "targets") + folders(
-            study, study.cohorts, "prior"
-        )
+        stores += folders(study, ["train", "val"], "targets")
+        stores += folders(study, study.cohorts, *["prior"] * study.settings.masks)
         stores += folders(study, ["test"], *["images/hybrid"] * ("hybrid" in study.methods()))
     return stores
 
@@ -126,11 +143,12 @@ def written(study, methods, maps=True):
         for method in (each for each in study.methods(cohort) if each in methods):
             if method != NO_IMAGE:
                 yield from (f"{folder}/images-{method}/{b}" for b in study.batches_of(cohort))
-            if maps:
+            if maps and study.settings.masks:
                 yield f"{folder}/maps-{method}/{cohort}"
 
 
 def table_files(study):
     names = TABLES + ["alarm_power"] * measures_alarm(study)
+    names += ["anova", "pairwise"] * (study.settings.organ == "breast")
     names += ["ranking"] * bool(cohort_metrics(study))
     return [f"results/{study.name}/tables/{name}.csv" for name in names]

@@ -4,11 +4,9 @@ wildcard_constraints:
 
 rule report:
     input:
-        from_study(lambda study, w: list(written(study, study.methods()[:1]))),
+        from_study(lambda study, w: shown_in_report(study)),
         tables=from_study(lambda study, w: table_files(study)),
-        thresholds=from_study(
-            lambda s, w: f"results/{s.name}/guard/{s.methods()[0]}/thresholds.json"
-        ),
+        thresholds=from_study(lambda study, w: thresholds_of(study, study.methods()[0])),
         curves=from_study(
             lambda s, w: [f"results/{s.name}/work/losses/{n}.csv" for n in trainings(s)]
         ),

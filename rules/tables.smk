@@ -24,7 +24,7 @@ rule write_tables:
     input:
         lambda w: sorted({path for each in measured(w).values() for path in sum(each.values(), [])}),
         cohort_metrics=from_study(lambda study, w: cohort_metrics(study)),
-        thresholds="results/{study}/guard/no-image/thresholds.json",
+        thresholds=from_study(lambda study, w: thresholds_of(study, NO_IMAGE)),
     output:
         tables=[f"results/{{study}}/tables/{name}.csv" for name in TABLES],
     log:

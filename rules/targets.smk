@@ -10,7 +10,11 @@ rule preprocess:
 rule priors:
     input:
         rules.preprocess.input,
-        [folders(study, {*study.groups.values()}, "prior") for study in STUDIES.values()],
+        [
+            folders(study, {*study.groups.values()}, "prior")
+            for study in STUDIES.values()
+            if study.settings.masks
+        ],
 
 
 rule models:
@@ -40,6 +44,7 @@ rule guard:
             ]
             for name, study in STUDIES.items()
             for m in study.methods()
+            if study.settings.masks
         ],
 
 

@@ -13,12 +13,8 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        # Tests that share a study go to one worker, which runs it once.
-        if studies := sorted({"finished", "breast"}.intersection(item.fixturenames)):
-            item.add_marker(pytest.mark.xdist_group(studies[0]))
         if "slow" in item.keywords and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="slow; add --full"))
 

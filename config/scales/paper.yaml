@@ -68,4 +68,15 @@ breast:
       patience: null
     fine_tuning:
       {<<: *game, epochs: 30, learning_rate: 2.0e-5, discriminator_learning_rate: 5.0e-5, patience: 10}
+  # The paper gives no sizes or schedules. EDLS's two stages share the epochs of one baseline.
+  baselines: &gan
+    generator: *unet
+    discriminator: {width: 64, downsamplings: 3, scales: 1}
+    training: {<<: *game, epochs: 100}
+  edls:
+    areas: {<<: *gan, training: {<<: *game, epochs: 25}}
+    synthesis: {<<: *gan, training: {<<: *game, epochs: 75}}
+    threshold: 0.1
+    image_weight: 1
+    supervision_weight: 6
   reader: {network: *planned, training: *nnunet}

@@ -56,6 +56,14 @@ breast:
     discriminator: {width: 8}
     base: {epochs: 40, batch_size: 4, learning_rate: 2.0e-3, discriminator_learning_rate: 1.0e-3}
     fine_tuning: {epochs: 3, batch_size: 4, learning_rate: 5.0e-4, discriminator_learning_rate: 5.0e-4}
+  baselines: &gan
+    generator: {width: 8, depth: 3, norm_groups: 2}
+    discriminator: {width: 8, downsamplings: 2}
+    training: &gan_epochs
+      {epochs: 40, batch_size: 4, learning_rate: 5.0e-3, discriminator_learning_rate: 1.0e-3}
+  edls:
+    areas: {<<: *gan, training: {<<: *gan_epochs, epochs: 10}}
+    synthesis: {<<: *gan, training: {<<: *gan_epochs, epochs: 30}}
   reader:
     network: {base_features: 8, max_features: 64, largest_patch: 128, batch_size: 4}
     training: {epochs: 100, steps_per_epoch: 20, learning_rate: 0.05, momentum: 0.9}

@@ -57,6 +57,14 @@ breast:
     discriminator: {width: 8, downsamplings: 2}
     base: {epochs: 30, batch_size: 4, learning_rate: 4.0e-3, discriminator_learning_rate: 1.0e-3}
     fine_tuning: {epochs: 2, batch_size: 4, learning_rate: 1.0e-3, discriminator_learning_rate: 1.0e-3}
+  baselines: &gan
+    generator: {width: 8, depth: 3, norm_groups: 2}
+    discriminator: {width: 8, downsamplings: 2}
+    training: &gan_epochs
+      {epochs: 32, batch_size: 4, learning_rate: 5.0e-3, discriminator_learning_rate: 1.0e-3}
+  edls:
+    areas: {<<: *gan, training: {<<: *gan_epochs, epochs: 8}}
+    synthesis: {<<: *gan, training: {<<: *gan_epochs, epochs: 24}}
   reader:
     network: {base_features: 8, max_features: 32, largest_patch: 64, batch_size: 4}
     training: {<<: *nnunet, epochs: 25}

@@ -107,3 +107,19 @@ rule rank:
         **PLAIN,
     script:
         "../../scripts/breast/write_ranking.py"
+
+
+rule anova:
+    input:
+        cases="results/{study}/tables/cases.csv",
+    output:
+        anova="results/{study}/tables/anova.csv",
+        pairs="results/{study}/tables/pairwise.csv",
+    log:
+        "results/{study}/logs/anova.log",
+    conda:
+        "../../envs/report.yaml"
+    resources:
+        **PLAIN,
+    script:
+        "../../scripts/breast/write_anova.py"

@@ -113,7 +113,7 @@ def test_the_slice_axis(shape, spacing, axis):
 )
 def test_bad_cases_are_named(tmp_path, phases, mask, message):
     with pytest.raises(InputError, match=message):
-        check_case(*find_cases(write_case(tmp_path, phases, mask)), "largest", {})
+        check_case(*find_cases(write_case(tmp_path, phases, mask)), "largest", "peak", {})
 
 
 def test_a_missing_mask_and_a_missing_phase_are_listed_together(tmp_path):
@@ -163,7 +163,7 @@ def test_at_most_two_volumes_are_in_memory(tmp_path):
     mask = mask_of(np.s_[20:60, 20:60, 40:60], shape=volume.shape)
     cases = find_cases(write_case(tmp_path, [volume + phase for phase in range(5)], mask))
     tracemalloc.start()
-    check_case(cases[0], "largest", {})
+    check_case(cases[0], "largest", "peak", {})
     preprocess_inputs(cases, "largest", tmp_path / "out")
     preprocess_targets(cases, "largest", "peak", True, tmp_path / "out")
     _, peak = tracemalloc.get_traced_memory()

@@ -46,7 +46,7 @@ def test_by_hand(tmp_path, variant, own, there):
     stores = {name: {"no-image": store} for name in cohorts}
     files = [tmp_path / f"{name}.csv" for name in TABLES]
     local = Recalibration(patients=10, draws=5)
-    write_tables(cohorts, stores, settings, local, 0, tmp_path / "t.json", files)
+    write_tables(cohorts, stores, settings, local, 0, [tmp_path / "t.json"], files)
 
     def cells(table, columns, **wanted):
         (row,) = (

@@ -1,5 +1,6 @@
 """One real micro-study, run as users run it. Other tests change copies of it."""
 
+import functools
 import itertools
 import json
 import os
@@ -9,6 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from playwright.sync_api import sync_playwright
 from support import write_breasts, write_case
 
 from virtual_contrast.data.phantoms.brain import make_phantom
@@ -147,10 +150,27 @@ class BreastProject(Project):
 
 
 @pytest.fixture(scope="session")
-def breast(tmp_path_factory):
-    project = BreastProject(tmp_path_factory.mktemp("breast study")).with_cases()
-    project.output = project.study()
-    return project
+def run_once(tmp_path_factory):
+    """Runs a study for all of pytest's workers."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def run(name, kind, prepare):
+        project, output = kind(shared / name), shared / f"{name}.txt"
+        with FileLock(shared / f"{name}.lock"):
+            if not output.exists():
+                project.folder.mkdir(exist_ok=True)
+                prepare(project)
+                output.write_text(project.study())
+        project.output = output.read_text()
+        return project
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def breast(run_once):
+    return run_once("breast study", BreastProject, BreastProject.with_cases)
 
 
 @pytest.fixture
@@ -161,6 +181,21 @@ def breast_copy(breast, tmp_path):
 @pytest.fixture
 def breast_unstarted(tmp_path):
     return BreastProject(tmp_path).with_cases()
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in a browser that is offline."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser, faults = playwright.chromium.launch(executable_path=chromium, args=quiet), []
+        page = browser.new_page(offline=True)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("requestfailed", lambda request: faults.append(request.url))
+        yield lambda path: page.goto(path.as_uri()) and page
+        assert not faults
 
 
 @pytest.fixture
@@ -192,16 +227,18 @@ def with_cases(project):
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory):
-    project = with_cases(Project(tmp_path_factory.mktemp("micro study")))
-    project.output = project.study()
-    return project
+def finished(run_once):
+    return run_once("micro study", Project, with_cases)
 
 
 @pytest.fixture(scope="session")
-def extended(finished, tmp_path_factory):
+def extended(finished, run_once):
     """The micro-study with all that a study can add. `mine` is `guide`, as if made elsewhere."""
-    project = Project(shutil.copytree(finished.folder, tmp_path_factory.mktemp("more") / "copy"))
+    return run_once("extended study", Project, functools.partial(extend, finished))
+
+
+def extend(finished, project):
+    shutil.copytree(finished.folder, project.folder, dirs_exist_ok=True)
     shutil.copytree(project.results / "images/guide", project.folder / "my images")
     for index in range(6):
         write_case(project.folder / "other", f"faint-{index}", make_phantom(index, visibility=0.1))
@@ -212,8 +249,6 @@ def extended(finished, tmp_path_factory):
         recalibration={"patients": 4},
         second_reader=True,
     )
-    project.output = project.study()
-    return project
 
 
 @pytest.fixture

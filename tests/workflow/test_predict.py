@@ -14,6 +14,11 @@ from virtual_contrast.data.sequences import INPUTS
 FORMS = {"lps": "lps.nii.gz", "ras": "ras.nrrd", "mha": "mha.mha", "dicom": "dicom.nii.gz"}
 
 
+def assert_same_image(image, other):
+    """But for rounding, which depends on the number of threads."""
+    assert np.abs(image - other).mean() < 1e-3 * other.mean()
+
+
 @pytest.fixture(scope="module")
 def predicted(finished, tmp_path_factory):
     """One new patient in four forms, and a test patient, given to a copy of the models."""
@@ -49,7 +54,7 @@ def test_every_format_gives_the_same_image_and_map_in_the_world(predicted):
 
 def test_a_test_patient_gets_the_studys_image_and_a_caveat(finished, predicted):
     image = voxels_of(predicted.out / "images/renamed.nii.gz")
-    assert np.array_equal(image, voxels_of(finished.results / "images/guide/NA.nii.gz"))
+    assert_same_image(image, voxels_of(finished.results / "images/guide/NA.nii.gz"))
     rows = {row["case"]: row for row in predicted.table(predicted.out / "volumes.csv")}
     assert "helped to set the thresholds" in rows["renamed"]["caveat"]
     levels = voxels_of(predicted.out / "guard/lps.nii.gz")
@@ -82,7 +87,7 @@ def test_released_weights_predict_what_ours_do_and_say_how_to_get_a_map(finished
     assert not (with_released.folder / "out/guard").exists()
     for name in ("NA", "turned"):
         image = voxels_of(with_released.folder / f"out/images/{name}.nii.gz")
-        assert np.array_equal(image, voxels_of(finished.results / f"images/guide/{name}.nii.gz"))
+        assert_same_image(image, voxels_of(finished.results / f"images/guide/{name}.nii.gz"))
 
 
 def configure(project, **settings):
@@ -127,5 +132,5 @@ def test_every_method_predicts_its_studys_image(extended, tmp_path, method):
     options = "--cases=my scans/NA", f"--out={tmp_path}", f"--method={method}"
     extended.run("predict", "--model=results/micro", *options)
     in_study = voxels_of(extended.results / f"images/{method}/NA.nii.gz")
-    assert np.array_equal(voxels_of(tmp_path / "images/NA.nii.gz"), in_study)
+    assert_same_image(voxels_of(tmp_path / "images/NA.nii.gz"), in_study)
     assert (tmp_path / "guard/NA.nii.gz").exists()

@@ -4,31 +4,17 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from support import voxels_of
 
 from virtual_contrast.files import file_hash
 
 ODD_NAME = "=Zoë's <b> {x}&"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture
-def page(extended, tmp_path):
-    """The report, moved away from its study, in a browser that is offline."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    report = shutil.copy(extended.results / "report.html", tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
-            offline=True
-        )
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("requestfailed", lambda request: faults.append(request.url))
-        page.goto(report.as_uri())
-        yield page
-        assert not faults
+def page(extended, tmp_path, browse):
+    """The report, moved away from its study."""
+    return browse(shutil.copy(extended.results / "report.html", tmp_path / "report.html"))
 
 
 def picture(page, index):

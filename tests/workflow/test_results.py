@@ -19,9 +19,9 @@ def scan(project, case, suffix):
     return project.data / case / f"{case}-{suffix}.nii.gz"
 
 
-def test_the_run_names_its_report_and_leaves_nothing_to_do(finished):
+def test_the_run_names_its_report_and_leaves_nothing_to_do(finished, copy):
     assert f"Report: {finished.results / 'report.html'}" in finished.output
-    assert "Nothing to be done" in finished.study()
+    assert "Nothing to be done" in copy.study()
     assert [path.name for path in (finished.folder / "results").iterdir()] == ["micro"]
 
 

@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage.metrics import structural_similarity
 
 from virtual_contrast.data.images import Array, bounding_box
+from virtual_contrast.evaluation.fidelity import mae, mse, psnr
 from virtual_contrast.evaluation.overlap import dice
 
 # Z-scores are taken to span -5 to 5.
@@ -20,7 +21,23 @@ def ssim_map(image: Array, post: Array) -> Array:
     return np.array([structural_similarity(*p, data_range=DATA_RANGE, full=True)[1] for p in pairs])
 
 
+def image_metrics(image: Array, post: Array) -> dict[str, float]:
+    """Over the whole slice or volume. SSIM leaves out the rim, as scikit-image's mean does."""
+    rim = slice(SSIM_WINDOW // 2, -(SSIM_WINDOW // 2))
+    return {
+        "mse": mse(image, post),
+        "mae": mae(image, post),
+        "psnr": psnr(image, post) + 20 * math.log10(DATA_RANGE),
+        "ssim": float(ssim_map(image, post)[:, rim, rim].mean()),
+        "pearson_r": float(np.corrcoef(image.ravel(), post.ravel())[0, 1]),
+        "texture_error": texture_error(image, post),
+    }
+
+
 def tumour_ssim(image: Array, post: Array, tumour: Array) -> float:
+    """NaN without a tumour."""
+    if not tumour.any():
+        return math.nan
     box = (bounding_box(tumour)[0], *bounding_box(tumour, SSIM_WINDOW)[1:])
     return float(ssim_map(image[box], post[box])[tumour[box]].mean())
 
@@ -55,8 +72,9 @@ def hd95(found: Array, tumour: Array) -> float:
 
 def segmentation_metrics(found: Array, tumour: Array) -> dict[str, float]:
     """The organisers skip a case in which nothing is found, which rewards a missed tumour."""
-    if not found.any():
-        missed = {"dice": 0.0, "hd95": math.hypot(*tumour.shape[1:])}
+    if not (found.any() and tumour.any()):
+        diagonal = math.hypot(*(size for size in tumour.shape if size > 1))
+        missed = {"dice": dice(found, tumour), "hd95": diagonal if tumour.any() else math.nan}
         return missed | {f"{name}_official": math.nan for name in missed}
     values = {"dice": dice(found, tumour), "hd95": hd95(found, tumour)}
     return values | {f"{name}_official": value for name, value in values.items()}

@@ -40,10 +40,11 @@ def preprocess_targets(
     cases: list[Case], slices: Slices, target: Target, training: bool, out: Path
 ) -> None:
     for case in progress(cases, "Preprocessing case"):
-        tumour = Tumour.read(case)
+        tumour = Tumour.read(case, required=(target, slices) != ("first", "all"))
         slicing, phase = tumour.slicing(slices), choose_phase(case, tumour, target)
         pre, post = (phases_of(case)[number] for number in (0, phase))
-        save(out, case.name, "tumour", slicing.cut(tumour.mask()))
+        if "seg" in case.files:
+            save(out, case.name, "tumour", slicing.cut(tumour.mask()))
         save(out, case.name, "post", _slices(post, slicing))
         save_arrays(out, case.name, "phase", {"phase": phase})
         if training and slices == "largest":

@@ -46,17 +46,21 @@ class Samples:
         alike = self.by_size[self.shapes[case][1:]]
         chosen = random.choice(len(alike), min(batch_size, len(alike)), replace=False)
         samples = [self.sample(alike[index]) for index in chosen]
-        return _batch([self.augment(sample, random) for sample in samples])
+        return _batch([self.label(self.augment(sample, random)) for sample in samples])
 
     def augment(self, sample: dict[str, Array], random: np.random.Generator) -> dict[str, Array]:
         if random.random() < 0.5:
             return {name: np.flip(image, LEFT_RIGHT) for name, image in sample.items()}
         return sample
 
+    def label(self, sample: dict[str, Array]) -> dict[str, Array]:
+        """For labels that are derived from the images, as they are after augmentation."""
+        return sample
+
     def for_validation(self) -> Iterator[Batch]:
         for case in self.shapes:
             chosen = spread_slices(self.store, case, VALIDATION_SLICES)
-            yield _batch([self.sample((case, z)) for z in chosen])
+            yield _batch([self.label(self.sample((case, z))) for z in chosen])
 
     def sample(self, which: Slice) -> dict[str, Array]:
         case, z = which

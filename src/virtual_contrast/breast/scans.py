@@ -51,10 +51,14 @@ class Tumour:
     voxels: tuple[Array, ...]
 
     @classmethod
-    def read(cls, case: Case) -> "Tumour":
-        path, grid = case.files["seg"], _volume_grid(case.files["pre"])
+    def read(cls, case: Case, required: bool) -> "Tumour":
+        """Unless `required`, the mask may be empty or missing."""
+        grid = _volume_grid(case.files["pre"])
+        if "seg" not in case.files:
+            return cls(grid, (np.empty(0, int),) * 3)
+        path = case.files["seg"]
         mask = _on(grid, path, _read_mask(path))
-        if not mask.voxels.any():
+        if required and not mask.voxels.any():
             raise InputError(f"its mask, {path}, is empty; leave the case out, or draw the tumour")
         return cls(grid, np.nonzero(mask.voxels))
 
@@ -74,10 +78,11 @@ def read_pre(case: Case, slices: Slices) -> PreContrast:
     """A 2D file is taken as it is. A volume is raw, and without a mask gives all its slices."""
     path = case.files["pre"]
     grid = read_grid(path)
-    if 1 in grid.shape and "seg" not in case.files:
+    if 1 in grid.shape and not post_files(case):
         image = read_z_scored_slice(path)
         return PreContrast(image, grid, "", content_hash(image))
-    slicing = Tumour.read(case).slicing(slices) if "seg" in case.files else Slicing(grid)
+    by_mask = slices == "largest" and "seg" in case.files
+    slicing = Tumour.read(case, True).slicing(slices) if by_mask else Slicing(_volume_grid(path))
     volume = Phase(path).read(grid)
     cut = slicing.cut(volume)
     _check_sides(path, cut)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
+from virtual_contrast.breast.edls import networks as edls
 from virtual_contrast.breast.feeding import load_network, on_slices, run
 from virtual_contrast.breast.hybrid.gates import Gates
 from virtual_contrast.breast.hybrid.networks import HybridNetworks
@@ -14,17 +15,19 @@ from virtual_contrast.breast.networks.generator import GlobalGenerator
 from virtual_contrast.breast.networks.unet import ResidualUNet
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store, save, save_total_time
+from virtual_contrast.study.methods import BASELINES
 
 Files = Mapping[str, Path]
 # From a function that gives a case's stack of some kind, to the `image` and what else to keep.
 Synthesise = Callable[[Callable[[str], Array]], dict[str, Array]]
 
 
-def _single(
-    architecture: Callable[..., nn.Module], apply: Callable[..., Tensor], files: Files
+def _plain(
+    architectures: Sequence[Callable[..., nn.Module]], apply: Callable[..., Tensor], files: Files
 ) -> Synthesise:
-    network = load_network(architecture, *files.values())
-    return lambda given: {"image": on_slices(partial(apply, network), given("pre"))[0]}
+    """`apply` takes a network for each file, and then the slices."""
+    networks = list(map(load_network, architectures, files.values()))
+    return lambda given: {"image": on_slices(partial(apply, *networks), given("pre"))[0]}
 
 
 def _hybrid(gates_file: str, prior: str, files: Files) -> Synthesise:
@@ -41,8 +44,10 @@ def _hybrid(gates_file: str, prior: str, files: Files) -> Synthesise:
 LOADERS: dict[str, Callable[[Files], Synthesise]] = {
     "hybrid": partial(_hybrid, "hybrid.json", "prior"),
     "hybrid-oracle": partial(_hybrid, "hybrid-oracle.json", "tumour"),
-    "unet": partial(_single, ResidualUNet, run),
-    "pix2pixhd": partial(_single, GlobalGenerator, generate),
+    "unet": partial(_plain, [ResidualUNet], run),
+    "pix2pixhd": partial(_plain, [GlobalGenerator], generate),
+    "edls": partial(_plain, [edls.AreaFinder, edls.EdgeSynthesiser], edls.synthesise),
+    **dict.fromkeys(BASELINES, partial(_plain, [edls.Translator], edls.translate)),
 }
 
 

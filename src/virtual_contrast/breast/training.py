@@ -1,5 +1,6 @@
 """The one trainer of breast networks. A method is its networks and a list of losses."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -31,8 +32,8 @@ class Recipe:
     error: Sequence[Term] = ()
 
     def total(self, terms: Sequence[Term | Adversarial], networks: Any, batch: Batch) -> Tensor:
-        tensors = {name: tensor.to(find_device().name) for name, tensor in batch.items()}
-        tensors |= self.forward(networks, tensors)
+        given = {name: tensor.to(find_device().name) for name, tensor in batch.items()}
+        tensors = ChainMap(given, self.forward(networks, given))  # type: ignore[arg-type]
         return torch.stack([term(networks, tensors) for term in terms]).sum()
 
 

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from virtual_contrast import __version__
-from virtual_contrast.cli import guard
+from virtual_contrast.cli import guard, readers
 from virtual_contrast.cli.console import talking_to_user
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(guard.app, name="guard")
+app.add_typer(readers.app, name="reader-study")
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file.", show_default=False)]
 Model = Annotated[

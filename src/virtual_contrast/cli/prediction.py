@@ -79,6 +79,9 @@ def _settings_of(models: Models, given: Path, cache: Path) -> tuple[StudySetting
     identity = identify_models(content_hashes(models.files(settings), cache).values(), members)
     if models.card.phantoms:
         log.warning("These models have seen only phantoms, and say nothing about patients.")
+    if not models.card.masks:
+        log.warning("There will be no Guard map, which needs a study that has tumour masks.")
+        return settings, identity
     if not (thresholds and models.thresholds):
         log.warning(
             "There will be no Guard map, since %s has no thresholds. For those, run a study of "

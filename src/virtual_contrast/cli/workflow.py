@@ -25,6 +25,7 @@ from virtual_contrast.study.adoption import adopted_files
 from virtual_contrast.study.checks import check_images
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
+from virtual_contrast.study.methods import UNMASKED
 from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.planning import UnsoundStudy, plan_study
 from virtual_contrast.study.study import Study
@@ -101,6 +102,8 @@ class Studies(dict[str, Study]):
         """Stop unless every image of every study is sound."""
         problems = Problems()
         for name, study in self.items():
+            if not study.settings.masks:
+                log.warning("Study %s has no tumour masks, so it leaves out %s.", name, UNMASKED)
             if study.left_out:
                 log.info("Study %s leaves out %d cases, by its split.", name, len(study.left_out))
             with problems.about(f"study {name}"):

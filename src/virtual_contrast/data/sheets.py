@@ -16,6 +16,9 @@ _NAMES = ("case", "patient", "train_split", "test_split")
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
+# Each with its number.
+Lines = list[tuple[int, list[str]]]
+
 
 @dataclass(frozen=True)
 class Row:
@@ -38,35 +41,51 @@ def read_sheet(
     cells may be empty.
     """
     needed = [*required, *columns]
+    if not (table := _table(path, needed)):
+        first_line = _text(path).strip().partition("\n")[0][:120]
+        raise InputError(
+            f"{path} needs a header with the columns {', '.join(needed)}, but starts {first_line!r}"
+        )
+    header, lines = table
+    if not (lines or may_be_empty):
+        raise InputError(f"{path} has no rows under its header")
+    return _rows(path, header, lines, required)
+
+
+def _text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        for delimiter in ",;\t":
-            lines = _lines(text, delimiter)
-            for index, (_, cells) in enumerate(lines):
-                header = [cell.lower() for cell in cells]
-                if set(needed) <= set(header):
-                    if index + 1 == len(lines) and not may_be_empty:
-                        raise InputError(f"{path} has no rows under its header")
-                    return _rows(path, header, lines[index + 1 :], required)
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    first_line = text.strip().partition("\n")[0][:120]
-    raise InputError(
-        f"{path} needs a header with the columns {', '.join(needed)}, but starts {first_line!r}"
-    )
 
 
-def _lines(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+def _table(path: Path, needed: Sequence[str]) -> tuple[list[str], Lines] | None:
+    text = _text(path)
+    for delimiter in ",;\t":
+        try:
+            lines = _lines(text, delimiter)
+        except csv.Error as error:
+            raise InputError(f"{path} is not a CSV file: {error}") from None
+        for index, (_, cells) in enumerate(lines):
+            header = [cell.lower() for cell in cells]
+            if set(needed) <= set(header):
+                return header, lines[index + 1 :]
+    return None
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    return _table(path, columns) is not None
+
+
+def _lines(text: str, delimiter: str) -> Lines:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     lines = [(reader.line_num, [_unescape(cell.strip()) for cell in cells]) for cells in reader]
     return [(number, cells) for number, cells in lines if any(cells)]
 
 
-def _rows(
-    path: Path, header: list[str], lines: list[tuple[int, list[str]]], required: Sequence[str]
-) -> list[Row]:
+def _rows(path: Path, header: list[str], lines: Lines, required: Sequence[str]) -> list[Row]:
     problems = Problems()
     for column in sorted({name for name in header if name and header.count(name) > 1}):
         problems.add(f"{path} has the column {column} twice")

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar, cast, get_args
 from scipy.cluster.hierarchy import DisjointSet
 
 from virtual_contrast.data.cases import Case, patient_of
-from virtual_contrast.data.sheets import read_sheet, write_sheet
+from virtual_contrast.data.sheets import has_columns, read_sheet, write_sheet
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import text_hash
 
@@ -65,10 +65,7 @@ def read_split(path: Path, cases: Sequence[Case]) -> tuple[list[Case], dict[str,
 
 def has_two_lists(path: Path) -> bool:
     """Whether it is a split file as MAMA-MIA has one."""
-    try:
-        return bool(read_sheet(path, [], columns=list(_TWO_LISTS)))
-    except InputError:
-        return False
+    return has_columns(path, list(_TWO_LISTS))
 
 
 def two_lists(path: Path) -> dict[str, Split]:

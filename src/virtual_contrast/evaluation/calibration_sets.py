@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from virtual_contrast.evaluation.results import Results
+from virtual_contrast.evaluation.results import GuardedResults
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID
 from virtual_contrast.guard.draws import Outcomes, outcomes, shuffles
@@ -18,7 +18,7 @@ ALPHAS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
 DRAWS = 500
 
 
-def loss_row(results: Results, variant: Variant) -> Row:
+def loss_row(results: GuardedResults, variant: Variant) -> Row:
     """Guard's figures if this loss were the one that alpha bounds."""
     by_score = {score: _left_out(each, variant) for score, each in results.by_score.items()}
     burdens = {f"{results.burden}_{s}": row[results.burden] for s, row in by_score.items()}

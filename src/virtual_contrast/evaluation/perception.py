@@ -31,6 +31,8 @@ def fetch_backbone(backbone: Backbone, weights: Path) -> None:
         raise InputError(
             f"the weights for `lpips: {backbone}` cannot be downloaded ({error}). "
             f"Set `lpips` to {'vgg' if backbone == 'alex' else 'alex'}, or to null to leave it out"
+            + ". The method dc2anet needs them too"
+            * (backbone == "vgg")
         ) from error
     features = {name: tensor for name, tensor in whole.items() if name.startswith("features.")}
     save_checkpoint(weights, {"backbone": backbone, "weights": features})

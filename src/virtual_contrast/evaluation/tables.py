@@ -14,7 +14,7 @@ from virtual_contrast.data.store import Store
 from virtual_contrast.evaluation.calibration_sets import Row, local_row, loss_row, size_rows
 from virtual_contrast.evaluation.comparisons import compare
 from virtual_contrast.evaluation.intervals import estimate
-from virtual_contrast.evaluation.results import Results
+from virtual_contrast.evaluation.results import GuardedResults, Results
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import progress
 from virtual_contrast.study.methods import FLAGSHIPS
@@ -27,14 +27,15 @@ def write_tables(
     settings: Guard,
     recalibration: Recalibration,
     seed: int,
-    thresholds: Path,
+    thresholds: list[Path],
     tables: list[Path],
     cohort_metrics: Sequence[Path] = (),
 ) -> None:
     """`stores` holds what was measured, by cohort and method. Each table is named by its file.
 
-    `thresholds` are any method's, since the shift alarm is the same for all. Each file of
-    `cohort_metrics` holds rows for the summary that no single case has a value in.
+    `thresholds` holds any method's, since the shift alarm is the same for all, or none in a study
+    without Guard. Each file of `cohort_metrics` holds
+    rows for the summary that no single case has a value in.
     """
     rows: dict[str, list[Row]] = defaultdict(list)
 
@@ -44,18 +45,22 @@ def write_tables(
     for cohort, cases in cohorts.items():
         frozen_on = [] if cohort == "test" else cohorts["test"]
         results = {
-            method: Results(cases, stores[cohort][method], settings, seed, frozen_on)
+            method: GuardedResults(cases, stores[cohort][method], settings, seed, frozen_on)
+            if thresholds
+            else Results(cases, stores[cohort][method], seed)
             for method in progress(stores[cohort], f"Summarising {cohort}: method")
         }
         first = next(iter(results))
         shift: list[Row] = [{} for _ in cases]
-        if frozen_on:
-            shift, verdict = _shift(Thresholds.read(thresholds), cases, stores[cohort][first])
+        if frozen_on and thresholds:
+            shift, verdict = _shift(Thresholds.read(*thresholds), cases, stores[cohort][first])
             add("shift", [verdict], cohort=cohort)
         for method, own in results.items():
             names = {"cohort": cohort, "method": method}
             add("cases", _case_rows(own, shift), **names)
             add("summary", _summary_rows(own), **names)
+            if not isinstance(own, GuardedResults):
+                continue
             if frozen_on:
                 add(
                     "external",
@@ -75,9 +80,7 @@ def write_tables(
 
 def _case_rows(results: Results, shift: list[Row]) -> Iterator[Row]:
     for case, values, p_value in zip(results.cases, results.by_case, shift, strict=True):
-        curves = results.guard.curves[case.name]
-        size = {f"et_{curves.unit}": curves.et_voxels * curves.voxel_units}
-        yield {"case": case.name, "patient": case.patient, **values, **size, **p_value}
+        yield {"case": case.name, "patient": case.patient, **values, **p_value}
 
 
 def _summary_rows(results: Results) -> Iterator[Row]:
@@ -85,7 +88,7 @@ def _summary_rows(results: Results) -> Iterator[Row]:
         yield {"metric": metric, "mean": value.mean, **value.interval, "n": value.n}
 
 
-def _frozen_row(results: Results) -> Row:
+def _frozen_row(results: GuardedResults) -> Row:
     """The loss that alpha should bound, which by default is the miss."""
     guard, settings = results.guard, results.guard.cohort.settings
     flag = guard.indices[guard.patients[0].name][0]

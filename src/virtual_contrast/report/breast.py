@@ -2,15 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from virtual_contrast.data.image_files import read_image
 from virtual_contrast.data.store import Store
-from virtual_contrast.report.organs import windowed
-from virtual_contrast.report.style import GREEN, MARKERS, PALETTE
+from virtual_contrast.report.organs import slice_to_show, windowed
+from virtual_contrast.report.style import BLUE, GREEN, MARKERS, PALETTE
 from virtual_contrast.report.tables import Tables
 from virtual_contrast.study.methods import ACQUIRED, NO_IMAGE, ORACLE
+from virtual_contrast.study.paths import image_folder
 
 TITLES = {
     "mse": "Fidelity: MSE (less is better)",
@@ -18,6 +23,13 @@ TITLES = {
     "lpips_alex": "Perception: LPIPS (less is better)",
     "lpips_vgg": "Perception: LPIPS, VGG (less is better)",
     "texture_error": "Perception: texture error (less is better)",
+}
+COMPARED = {
+    "psnr": "PSNR (dB)",
+    "ssim": "SSIM",
+    "mse": "MSE",
+    "mae": "MAE",
+    "pearson_r": "Pearson's r",
 }
 
 
@@ -48,11 +60,11 @@ def trade_off_plot(tables: Tables) -> Figure:
     return figure
 
 
-def gates_figure(store: Store, cases: Mapping[str, str]) -> Figure:
-    """For each case under its title: the prior, each gate, and the hybrid's image."""
+def gates_figure(store: Store, cases: Sequence[str]) -> Figure:
+    """For each case: the prior, each gate, and the hybrid's image."""
     figure = Figure(figsize=(10, 1.75 * len(cases) + 0.3))
     grid = figure.subplots(len(cases), 6, squeeze=False)
-    for row, (title, case) in zip(grid, cases.items(), strict=True):
+    for row, case in zip(grid, cases, strict=True):
         tumour = store.load(case, "tumour").voxels
         z = tumour.sum(axis=(1, 2)).argmax()
         kinds = ("pre", "image", "post", "prior", "lesion_gate", "background_gate")
@@ -67,8 +79,54 @@ def gates_figure(store: Store, cases: Mapping[str, str]) -> Figure:
                 axes.contour(tumour[z], [0.5], colors=GREEN, linewidths=0.8)
                 scale = shown
             axes.set(title=name, xticks=[], yticks=[])
-        row[0].set_ylabel(title)
+        row[0].set_ylabel(case)
     figure.colorbar(scale, ax=grid, shrink=0.7, pad=0.01, label="Prior and gates")
+    return figure
+
+
+def box_plots(tables: Tables) -> Figure:
+    """Each test case's value of the metrics of EDLS's paper."""
+    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    figure = Figure(figsize=(10, 1 + 0.3 * len(methods)))
+    panels = figure.subplots(1, len(COMPARED), sharey=True)
+    for axes, (metric, title) in zip(panels, COMPARED.items(), strict=True):
+        rows = (tables.rows("cases", cohort="test", method=method) for method in methods)
+        values = [[row[metric] for row in own if not math.isnan(row[metric])] for own in rows]
+        style: Any = {
+            "medianprops": {"color": BLUE},
+            "flierprops": {"markersize": 3},
+            "widths": 0.6,
+        }
+        axes.boxplot(values, orientation="horizontal", **style)
+        axes.set(title=title, ylim=(len(methods) + 0.5, 0.5))
+    panels[0].set_yticks(range(1, len(methods) + 1), methods)
+    return figure
+
+
+def error_maps(tables: Tables, store: Store, study: str, suffix: str) -> Figure:
+    """Each method's image and absolute error, on the test case with the first's median MSE."""
+    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    rows = sorted(tables.rows("cases", cohort="test", method=methods[0]), key=itemgetter("mse"))
+    case = rows[len(rows) // 2]["case"]
+    post = store.load(case, "post")
+    z = slice_to_show(store, case)
+    real = post.voxels[z]
+    files = {name: image_folder(study, name) / (case + suffix) for name in [ACQUIRED, *methods]}
+    images = {name: read_image(file).on(post.grid).voxels[z] for name, file in files.items()}
+    columns = math.ceil(len(images) / math.ceil(len(images) / 6))
+    bands = math.ceil(len(images) / columns)
+    figure = Figure(figsize=(10, 18 / max(columns, 5) * bands + 0.3))
+    grid = figure.subplots(2 * bands, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.set_axis_off()
+    largest = float(np.percentile(real, 99.8) - real.min()) / 2
+    for above, below, name in zip(grid[::2].flat, grid[1::2].flat, images, strict=False):
+        above.imshow(windowed(images[name], real)[0], "gray", vmin=0, vmax=1)
+        above.set_title(name)
+        if name != ACQUIRED:
+            shown = below.imshow(np.abs(images[name] - real), "magma", vmin=0, vmax=largest)
+    grid[1, 0].text(0.5, 0.5, case, horizontalalignment="center", wrap=True)
+    figure.colorbar(shown, ax=grid, shrink=0.6, pad=0.01, label="Absolute error (z-score)")
     return figure
 
 

@@ -26,6 +26,16 @@ def _breast(store: Store, case: str, synthetic: Image) -> tuple[dict[str, Array]
     return greys, store.load(case, "tumour").voxels
 
 
+def slice_to_show(store: Store, case: str) -> int:
+    """The one with the most enhancing tumour, or else the middle one. No method has a say."""
+    if store.has(case, "labels"):
+        tumour = store.load(case, "labels").voxels == ENHANCING
+    else:
+        tumour = store.load(case, "tumour" if store.has(case, "tumour") else "mask").voxels
+    areas = tumour.sum(axis=(1, 2))
+    return int(areas.argmax()) if np.ptp(areas) else len(areas) // 2
+
+
 def windowed(*images: Array) -> list[Array]:
     """On one scale, on which the last spans about 0 to 1."""
     black, white = np.percentile(images[-1], [0, 99.8]).astype(np.float32)

@@ -24,60 +24,81 @@ from virtual_contrast.report.templates import write_page
 from virtual_contrast.report.viewer import viewer_cases
 from virtual_contrast.study.paths import versions_folder
 
+Drawings = dict[str, Callable[[], Figure]]
+
 
 def write_report(
     about: dict[str, Any],
     tables: list[Path],
-    thresholds: Path,
+    thresholds: list[Path],
     curves: list[Path],
     store: Store,
     files: list[Path],
     report: Path,
 ) -> None:
-    """Summarise every method, picture the first, and write each figure of `files` as a PDF."""
-    results, calibrated = Tables(tables), Thresholds.read(thresholds)
-    method, organ = results.methods()[0], ORGANS[about["settings"]["organ"]]
-    loss_name = "miss" if calibrated.variant == "voxel" else f"{calibrated.variant} loss"
-    rows = results.rows("cases", method=method)
-    chosen = choose_cases([row for row in rows if row["cohort"] == "test"])
-    read = partial(CaseVolumes.read, organ, store, about["study"], method, about["suffix"])
-    drawings: dict[str, Callable[[], Figure]] = {
-        "cases": lambda: cases_figure(
-            {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen},
-            organ.zoom_mm,
-        ),
-        "gates": lambda: breast.gates_figure(store, {row["case"]: row["case"] for row in chosen}),
+    """Summarise every method, picture the first, and write each figure of `files` as a PDF.
+
+    `thresholds` holds that method's, or none in a study without Guard.
+    """
+    results = Tables(tables)
+    drawings: Drawings = {
         "trade-off": lambda: breast.trade_off_plot(results),
-        "burden": lambda: plots.burden_plot(results, method),
-        "calibration-size": lambda: plots.calibration_size_plot(results, method, loss_name),
-        "alarm-power": lambda: plots.alarm_power_plot(results, calibrated.alpha, loss_name),
+        "boxes": lambda: breast.box_plots(results),
+        "errors": lambda: breast.error_maps(results, store, about["study"], about["suffix"]),
         "training": lambda: plots.training_plot(curves),
     }
+    values: dict[str, Any] = {"thresholds": None, "verdicts": {}, "without_peak": []}
+    if about["settings"]["organ"] == "breast":
+        values["without_peak"] = breast.peaks_before_contrast(store)
+    if thresholds:
+        of_guard, more = _guard_parts(about, results, Thresholds.read(*thresholds), store)
+        drawings, values = drawings | of_guard, values | more
     caveat = "Generated phantoms. " * ("test" in about["phantoms"]) + "Research only."
     with rc_context(STYLE):
         figures = {pdf.stem: save_figure(drawings[pdf.stem](), pdf, caveat) for pdf in files}
-
     write_page(
         report,
         "report.html.j2",
         **about,
+        **values,
         tables=results,
-        organ=organ,
-        unit=UNITS[results.unit],
-        without_peak=breast.peaks_before_contrast(store) if "trade-off" in figures else [],
-        method=method,
-        loss_name=loss_name,
-        alarm_level=LEVEL,
-        thresholds=calibrated,
-        verdicts=Verdict.read_all(results.files["shift"]),
-        chosen=chosen,
+        method=results.methods()[0],
+        organ=ORGANS[about["settings"]["organ"]],
         figures=figures,
-        viewer=viewer_cases(viewing_order(chosen, rows), read),
-        held_out=len(rows),
-        key=KEY,
-        error_range=ERROR.norm.vmax,
         versions=_versions(report.parent),
     )
+
+
+def _guard_parts(
+    about: dict[str, Any], results: Tables, thresholds: Thresholds, store: Store
+) -> tuple[Drawings, dict[str, Any]]:
+    method, organ = results.methods()[0], ORGANS[about["settings"]["organ"]]
+    loss_name = "miss" if thresholds.variant == "voxel" else f"{thresholds.variant} loss"
+    rows = results.rows("cases", method=method)
+    chosen = choose_cases([row for row in rows if row["cohort"] == "test"])
+    read = partial(CaseVolumes.read, organ, store, about["study"], method, about["suffix"])
+    drawings: Drawings = {
+        "cases": lambda: cases_figure(
+            {row["reason"].capitalize(): (read(row["case"]), row["on_miss"]) for row in chosen},
+            organ.zoom_mm,
+        ),
+        "gates": lambda: breast.gates_figure(store, [row["case"] for row in chosen]),
+        "burden": lambda: plots.burden_plot(results, method),
+        "calibration-size": lambda: plots.calibration_size_plot(results, method, loss_name),
+        "alarm-power": lambda: plots.alarm_power_plot(results, thresholds.alpha, loss_name),
+    }
+    return drawings, {
+        "unit": UNITS[results.unit],
+        "loss_name": loss_name,
+        "alarm_level": LEVEL,
+        "thresholds": thresholds,
+        "verdicts": Verdict.read_all(results.files["shift"]),
+        "chosen": chosen,
+        "viewer": viewer_cases(viewing_order(chosen, rows), read),
+        "held_out": len(rows),
+        "key": KEY,
+        "error_range": ERROR.norm.vmax,
+    }
 
 
 def choose_cases(rows: list[Row]) -> list[Row]:

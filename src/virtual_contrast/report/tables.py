@@ -11,7 +11,7 @@ from virtual_contrast.report.organs import UNITS
 Row = dict[str, Any]
 
 _TEXT = {"cohort", "method", "case", "patient", "metric", "reference", "variant", "varied"}
-_TEXT |= {"verdict", "feature", "above_alpha"}
+_TEXT |= {"other", "verdict", "feature", "above_alpha"}
 
 
 def read_table(path: Path) -> list[Row]:
@@ -29,7 +29,7 @@ class Tables:
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = {file.stem: file for file in files}
         self._rows = {name: read_table(file) for name, file in self.files.items()}
-        self.unit = next(u for u in UNITS if self.rows("summary", metric=f"review_burden_{u}"))
+        self.unit = "cm2" if self.rows("summary", metric="review_burden_cm2") else "ml"
         self.burden = f"review_burden_{self.unit}"
         self.burden_title = f"Review burden ({UNITS[self.unit]})"
 

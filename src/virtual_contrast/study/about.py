@@ -5,6 +5,7 @@ from importlib import metadata
 from typing import Any
 
 from virtual_contrast.data.splits import SPLITS
+from virtual_contrast.study.methods import UNMASKED
 from virtual_contrast.study.model_files import image_files
 from virtual_contrast.study.study import Study
 from virtual_contrast.study.synthesisers import NONE_OF_THESE
@@ -28,7 +29,7 @@ def trainings(study: Study) -> list[str]:
     priors = [f"prior-{fold}" for fold in range(settings.prior.folds)]
     scores = ["score-all"] * (settings.organ == "brain")
     readers = ["reader-all"] + ["reader-second"] * settings.second_reader
-    return [*priors, *scores, *readers, *sorted(networks | bases)]
+    return [*priors, *scores, *readers] * settings.masks + [*sorted(networks | bases)]
 
 
 def measures_alarm(study: Study) -> bool:
@@ -36,9 +37,11 @@ def measures_alarm(study: Study) -> bool:
 
 
 def figures_of(study: Study) -> list[str]:
-    figures = ["cases", "burden", "calibration-size"] + ["training"] * study.trains
+    masks = study.settings.masks
+    figures = ["cases", "burden", "calibration-size"] * masks + ["training"] * study.trains
     if study.settings.organ == "breast":
-        figures += ["trade-off"] + ["gates"] * ("hybrid" in study.methods())
+        figures += ["trade-off"] * masks + ["gates"] * ("hybrid" in study.methods())
+        figures += ["boxes", "errors"]
     return figures + ["alarm-power"] * measures_alarm(study)
 
 
@@ -46,6 +49,7 @@ def describe(study: Study, hashes: dict[str, dict[str, str]]) -> dict[str, Any]:
     settings, groups = study.settings, [*SPLITS, *study.settings.external]
     return {
         "study": study.name,
+        "unmasked": "" if settings.masks else UNMASKED,
         "suffix": study.suffix,
         "settings": settings.model_dump(mode="json", exclude=_UNREPORTED),
         "counts": {group: len(study.cases_of(group)) for group in groups},

@@ -26,6 +26,7 @@ class Card(BaseModel):
     yoda_weight: float | None = None
     target: Target | None = None
     slices: Slices | None = None
+    masks: bool = True
 
     @classmethod
     def of(cls, settings: StudySettings, phantoms: bool) -> "Card":
@@ -34,7 +35,7 @@ class Card(BaseModel):
             runs, weight = settings.translation.runs, settings.fusion.yoda_weight
             own = {"translation_runs": runs, "yoda_weight": weight}
         else:
-            own = {"target": settings.target, "slices": settings.slices}
+            own = {"target": settings.target, "slices": settings.slices, "masks": settings.masks}
         if settings.weights:
             source = cls.read(settings.weights / "card.json")
             phantoms, own["made_elsewhere"] = source.phantoms, source.made_elsewhere
@@ -54,7 +55,8 @@ class Card(BaseModel):
         """As a study file would give them."""
         shared = {"organ": self.organ, "prior": {"folds": self.prior_folds}}
         if self.organ == "breast":
-            return shared | {"target": self.target, "slices": self.slices}
+            unmasked = {} if self.masks else {"masks": False}
+            return shared | {"target": self.target, "slices": self.slices, **unmasked}
         fusion = {"yoda_weight": self.yoda_weight}
         return shared | {"translation": {"runs": self.translation_runs}, "fusion": fusion}
 

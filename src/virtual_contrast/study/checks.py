@@ -88,6 +88,6 @@ def _options(study: Study, case: Case) -> dict[str, object]:
     synthetic = {image_key(name): each.rescale for name, each in settings.synthesisers.items()}
     own = {key: rescale for key, rescale in synthetic.items() if key in case.files}
     if settings.organ == "breast":
-        return {"slices": settings.slices, "synthetic": own}
+        return {"slices": settings.slices, "target": settings.target, "synthetic": own}
     label = study.source_of(study.groups[case.name]).enhancing_label
     return {"enhancing_label": label, "synthetic": own}

@@ -20,7 +20,7 @@ REFERENCE_IMAGES = {
     ACQUIRED: {"brain": Stored("targets", "t1c"), "breast": Stored("targets", "post")},
 }
 # What other methods are compared with.
-FLAGSHIPS = ("guide", "hybrid")
+FLAGSHIPS = ("guide", "hybrid", "edls")
 # The one is the other, made brighter where the prior expects enhancement.
 PAINTED, UNPAINTED = "painted", "guide-no-prior"
 # It is given the true mask, so it is no method for new scans.
@@ -43,12 +43,17 @@ MEMBER_WEIGHTS: dict[str, Callable[[BrainStudy], Weights]] = {
     "nnunet-l1": lambda _: {"translation-base": 1},
 }
 HYBRID_NETWORKS = ("unet.pt", "contrast-refiner.pt", "tumour-refiner.pt", "pix2pixhd.pt")
+BASELINES = ("pix2pix", "cyclegan", "mr-gan", "dc2anet")
 BREAST_FILES = {
     "hybrid": (*HYBRID_NETWORKS, "hybrid.json"),
     ORACLE: (*HYBRID_NETWORKS, "hybrid-oracle.json"),
     "unet": ("unet.pt",),
     "pix2pixhd": ("pix2pixhd.pt",),
+    "edls": ("edls-areas.pt", "edls.pt"),
+    **{method: (f"{method}.pt",) for method in BASELINES},
 }
+NEED_MASKS = ("hybrid", ORACLE)
+UNMASKED = "the hybrid, the reader, Guard, the ranking, and all metrics of the tumour or radiomics"
 OWN_METHODS: dict[Organ, list[str]] = {"brain": [*MEMBER_WEIGHTS], "breast": [*BREAST_FILES]}
 BUILT_IN = [*MEMBER_WEIGHTS, *BREAST_FILES, *REFERENCE_IMAGES, NO_IMAGE]
 

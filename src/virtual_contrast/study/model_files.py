@@ -42,6 +42,8 @@ def image_files(settings: StudySettings, method: str) -> list[str]:
 
 def study_files(settings: StudySettings) -> list[str]:
     """All that a study needs, but for its card and thresholds."""
+    if not settings.masks:
+        return ["manifest.json", *(f for m in settings.methods for f in image_files(settings, m))]
     files = ["manifest.json", *descriptions(settings.organ), *prior_files(settings)]
     files += [nnunet_file("reader", "second")] * settings.second_reader
     files += [

@@ -1,7 +1,6 @@
 """From a study's settings to its cases, splits, folds and batches. Nothing is written."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,15 +23,12 @@ from virtual_contrast.data.splits import (
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.adoption import check_unseen
+from virtual_contrast.study.methods import NEED_MASKS
 from virtual_contrast.study.paths import phantom_folder, split_file
-from virtual_contrast.study.settings import External, Organ, StudySettings
+from virtual_contrast.study.settings import External, StudySettings
 from virtual_contrast.study.study import PHANTOMS, Study
 from virtual_contrast.study.synthesisers import check_not_trained_on, find_images, image_key
 
-FINDERS: dict[Organ, Callable[[Path], list[Case]]] = {
-    "brain": brain.find_cases,
-    "breast": breast.find_cases,
-}
 PHANTOM_CASES = {"brain": brain_phantoms.phantom_case, "breast": breast_phantoms.phantom_case}
 
 
@@ -45,8 +41,8 @@ class UnsoundStudy(InputError):
 
 
 def plan_study(name: str, settings: StudySettings) -> Study:
-    problems = Problems()
-    found = _find(settings.organ, settings, phantom_folder(name), "phantom", problems)
+    problems, settings = Problems(), _as_the_data_allows(settings)
+    found = _find(settings, settings, phantom_folder(name), "phantom", problems)
     cases, unsaved = found, False
     groups: dict[str, str] = {case.name: "test" for case in found}
     with problems.about():
@@ -62,7 +58,7 @@ def plan_study(name: str, settings: StudySettings) -> Study:
     left_out = [case.name for case in found if case.name not in groups]
     for cohort, external in settings.external.items():
         with problems.about(f"cohort {cohort}"):
-            more = _find(settings.organ, external, phantom_folder(name, cohort), cohort, problems)
+            more = _find(settings, external, phantom_folder(name, cohort), cohort, problems)
             if twice := [f"{c.name} ({groups[c.name]})" for c in more if c.name in groups]:
                 raise InputError(f"the study already has {', '.join(twice)}; names must differ")
             cases = cases + more
@@ -89,14 +85,39 @@ def plan_study(name: str, settings: StudySettings) -> Study:
     return study
 
 
+def _as_the_data_allows(settings: StudySettings) -> StudySettings:
+    if settings.organ == "brain" or not settings.masks_are_optional:
+        return settings
+    if settings.masks and (
+        settings.data == PHANTOMS or breast.has_masks(settings.data.expanduser())
+    ):
+        return settings
+    methods = tuple(method for method in settings.methods if method not in NEED_MASKS)
+    if not (methods or settings.synthesisers):
+        raise InputError(f"{' and '.join(settings.methods)} cannot learn without tumour masks")
+    return settings.model_copy(update={"masks": False, "methods": methods, "second_reader": False})
+
+
 def _find(
-    organ: Organ, source: StudySettings | External, phantoms: Path, prefix: str, problems: Problems
+    settings: StudySettings,
+    source: StudySettings | External,
+    phantoms: Path,
+    prefix: str,
+    problems: Problems,
 ) -> list[Case]:
     if source.data == PHANTOMS:
         names = (f"{prefix}-{index:03}" for index in range(source.phantoms))
-        return [PHANTOM_CASES[organ](phantoms, name) for name in names]
+        cases = [PHANTOM_CASES[settings.organ](phantoms, name) for name in names]
+        for case in cases if not settings.masks else ():
+            del case.files["seg"]
+        return cases
+    data = source.data.expanduser()
     try:
-        cases = FINDERS[organ](source.data.expanduser())
+        cases = (
+            brain.find_cases(data)
+            if settings.organ == "brain"
+            else breast.find_cases(data, settings.masks)
+        )
     except BadCases as error:
         cases = error.cases
         problems += error.problems

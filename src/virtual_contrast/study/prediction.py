@@ -46,7 +46,7 @@ class Models:
     @property
     def thresholds(self) -> Path | None:
         path = self.folder / "thresholds" / f"{self.method}.json"
-        return path if path.exists() else None
+        return path if self.card.masks and path.exists() else None
 
     def settings(self, **more: object) -> StudySettings:
         return parse_study({**self.card.settings(), "data": "", "methods": [self.method], **more})
@@ -54,7 +54,7 @@ class Models:
     def files(self, settings: StudySettings) -> list[Path]:
         """Those that make the image, and the map if there are thresholds."""
         names = (guard_files if self.thresholds else image_files)(settings, self.method)
-        self.require(["manifest.json", *descriptions(self.card.organ)])
+        self.require(["manifest.json", *(descriptions(self.card.organ) if self.card.masks else ())])
         return self.require(names)
 
     def require(self, names: Sequence[str]) -> list[Path]:

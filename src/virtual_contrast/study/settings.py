@@ -1,7 +1,7 @@
 """Every setting of a study, typed. The values are in `config/scales`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -182,6 +182,21 @@ class Pix2PixHD(Settings):
     fine_tuning: AdversarialEpochs
 
 
+class Gan(Settings):
+    generator: UNetSize
+    discriminator: DiscriminatorSize
+    training: AdversarialEpochs
+
+
+class Edls(Settings):
+    areas: Gan
+    synthesis: Gan
+    # What contrast must add, on the scale of 0 to 1, for a pixel to count as enhancing.
+    threshold: Level
+    image_weight: NonNegativeFloat
+    supervision_weight: NonNegativeFloat
+
+
 class Guard(Settings):
     alpha: Level = 0.1
     beta: Level = 0.2
@@ -284,6 +299,7 @@ class BrainStudy(_Study):
     yoda: Yoda
     translation: Translation
     fusion: Fusion
+    masks: ClassVar[bool] = True
 
 
 class BreastStudy(_Study):
@@ -291,13 +307,23 @@ class BreastStudy(_Study):
     methods: tuple[str, ...] = ("hybrid", "hybrid-oracle", "unet", "pix2pixhd")
     target: Target = "peak"
     slices: Slices = "largest"
+    # Planning turns it off where the data has none, and the slices need none to be chosen.
+    masks: bool = True
     prior: Localisers
     unet: Regressor
     refiners: Refiners
     pix2pixhd: Pix2PixHD
+    edls: Edls
+    baselines: Gan
+
+    @property
+    def masks_are_optional(self) -> bool:
+        return (self.target, self.slices) == ("first", "all")
 
     @model_validator(mode="after")
     def _nothing_of_the_brains(self) -> Self:
+        if not (self.masks or self.masks_are_optional):
+            raise ValueError("without `masks`, a study needs `target: first` and `slices: all`")
         if self.guard.score != "g":
             raise ValueError("`guard.score` can only be g, which for the breast is the prior")
         sources: list[Source] = [self, *self.external.values()]

@@ -65,7 +65,7 @@ class Study:
         return [*own, *REFERENCE_IMAGES]
 
     def methods(self, cohort: str = "test") -> list[str]:
-        return [*self.image_methods(cohort), NO_IMAGE]
+        return self.image_methods(cohort) + [NO_IMAGE] * self.settings.masks
 
     def members_of(self, method: str) -> dict[str, float]:
         return members_of(self.settings, method)

@@ -12,16 +12,18 @@ from virtual_contrast.breast.hybrid.networks import HybridNetworks
 from virtual_contrast.breast.metrics import for_lpips, texture_error, tumour_ssim
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
+from virtual_contrast.errors import InputError
 from virtual_contrast.evaluation.fidelity import mse
 from virtual_contrast.files import write_json
 from virtual_contrast.progress import log, progress
 
 Grid = dict[str, tuple[float, ...]]
 
+# The gain comes first, or a poor one would have the search shut the gate.
 LESION_GRID: Grid = {
+    "lesion_gain": (0.8, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2, 1.3, 1.5),
     "lesion_threshold": (0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
     "lesion_radius": (0, 1, 2, 4, 8),
-    "lesion_gain": (0.8, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2, 1.3, 1.5),
 }
 BACKGROUND_GRID: Grid = {"background_gain": (0.7, 0.8, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2)}
 TEXTURE_GRID: Grid = {
@@ -72,7 +74,10 @@ def fit_gates(
         z = store.load(case, "tumour").voxels.sum(axis=(1, 2)).argmax()
         kinds = ("pre", "tumour" if oracle else "prior", "post", "tumour")
         pre, prior, post, tumour = (store.load(case, kind).voxels[[z]] for kind in kinds)
-        cases.append((networks(pre, prior), post, tumour))
+        if tumour.any():
+            cases.append((networks(pre, prior), post, tumour))
+    if not cases:
+        raise InputError("no validation case has a tumour, so the gates cannot be fitted")
     write_json(gates, search_gates(cases, _lpips(*lpips) if lpips else texture_error).model_dump())
 
 

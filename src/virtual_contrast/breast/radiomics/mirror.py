@@ -13,7 +13,7 @@ LEAST_TISSUE = 0.75
 def mirrored_region(pre: Array, tumour: Array, axes: str) -> Array | None:
     """None where it would not be healthy tissue on the patient's other side."""
     mirror = np.flip(tumour, LEFT_RIGHT)
-    if axes[LEFT_RIGHT] != "L" or (mirror & tumour).any():
+    if axes[LEFT_RIGHT] != "L" or not tumour.any() or (mirror & tumour).any():
         return None
     signal = pre - BLACK
     is_tissue = signal[mirror] > TISSUE * np.percentile(signal, 99)

@@ -13,6 +13,7 @@ from virtual_contrast.data.case_sheets import read_case_sheet
 from virtual_contrast.data.cases import BadCases, Case, unless_bad
 from virtual_contrast.data.image_files import split_suffix
 from virtual_contrast.data.layouts.folders import Found, gather_cases, images_below
+from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.errors import InputError, Problems
 
 SPLIT_FILE = "train_test_splits.csv"
@@ -27,14 +28,21 @@ def post_files(case: Case) -> list[Path]:
     return [file for key, file in sorted(case.files.items()) if key.startswith("post-")]
 
 
-def find_cases(data: Path) -> list[Case]:
-    """Cases with all their phases and their tumour's mask."""
+def has_masks(data: Path) -> bool:
+    """Whether any case has one."""
     if data.is_file():
-        return _from_sheet(data)
+        return any(row["seg"] for row in read_sheet(data, ["case"]))
+    return any(_masks(data))
+
+
+def find_cases(data: Path, masks: bool = True) -> list[Case]:
+    """Cases with all their phases, and if asked for, their tumour's mask."""
+    if data.is_file():
+        return _from_sheet(data, masks)
     phases = list(_phases(_image_folder(data)))
     if not phases:
         raise InputError(f"{data} holds no cases; expected images/<case>/<case>_0000.nii.gz")
-    names = {name for name, _, _ in phases}
+    masked = {name for name, _, _ in phases if masks}
 
     def check_complete(files: Mapping[str, Path]) -> None:
         folder = next(iter(files.values())).parent
@@ -43,10 +51,10 @@ def find_cases(data: Path) -> list[Case]:
             raise InputError(f"missing phase {missing[0]:04} in {folder}")
         if count == 1:
             raise InputError(f"{folder} has one phase only, and none after contrast")
-        if "seg" not in files:
+        if masks and "seg" not in files:
             raise InputError(f"missing its tumour mask in {_mask_folder(data)}")
 
-    return gather_cases([*phases, *(m for m in _masks(data) if m[0] in names)], check_complete)
+    return gather_cases([*phases, *(m for m in _masks(data) if m[0] in masked)], check_complete)
 
 
 def find_scans(data: Path) -> list[Case]:
@@ -91,10 +99,10 @@ def _masks(data: Path) -> Iterator[Found]:
             yield stem, "seg", file
 
 
-def _from_sheet(sheet: Path) -> list[Case]:
+def _from_sheet(sheet: Path, masks: bool) -> list[Case]:
     problems = Problems()
     try:
-        cases = read_case_sheet(sheet, ["pre", "post", "seg"], patterns=["post"])
+        cases = read_case_sheet(sheet, ["pre", "post", *["seg"] * masks], patterns=["post"])
     except BadCases as error:
         cases, problems = error.cases, Problems(error.problems)
     for case in (case for case in cases if case.files):

@@ -1,0 +1,1 @@
+"""EDLS, and the four GANs that its paper compares it with."""

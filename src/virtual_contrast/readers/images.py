@@ -1,0 +1,65 @@
+"""The pictures of a reading set, made so that nothing but their content tells them apart."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from virtual_contrast.data.grids import at_scan_resolution
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.store import Store
+from virtual_contrast.errors import InputError
+from virtual_contrast.report.organs import slice_to_show
+from virtual_contrast.study.card import Card
+from virtual_contrast.study.methods import ACQUIRED, NULL_IMAGE, REFERENCE_IMAGES
+
+
+class StudyImages:
+    """The test cases of a finished study, under one method."""
+
+    def __init__(self, results: Path, method: str) -> None:
+        made = sorted(folder.name for folder in results.glob("work/images/*/"))
+        offered = [name for name in made if name != ACQUIRED]
+        if not offered:
+            raise InputError(f"{results} is not the results folder of a study that has made images")
+        if method not in offered:
+            raise InputError(f"{results} has no images of {method}; it has {', '.join(offered)}")
+        self.organ = Card.read(results / "models" / "card.json").organ
+        stages = ("inputs", "targets", f"images/{method}")
+        self.store = Store(f for stage in stages for f in results.glob(f"work/{stage}/test-*/"))
+
+    def slices(self, case: str) -> tuple[int, Array, Array, Array]:
+        """Which slice is shown, and that before contrast, really after it, and synthetic."""
+        z, store = slice_to_show(self.store, case), self.store
+        kinds = (REFERENCE_IMAGES[name][self.organ].kind for name in (NULL_IMAGE, ACQUIRED))
+        before, real = (store.load(case, kind).voxels[z].astype(np.float32) for kind in kinds)
+        synthetic = at_scan_resolution(store.load(case, "image"), store, case).voxels[z]
+        return z, before, real, synthetic.astype(np.float32)
+
+    def pictures(self, cases: list[str]) -> dict[str, dict[str, object]]:
+        """Each case's `real` and `synthetic` picture, its `slice`, and its sides' `ratio`."""
+        slices = {case: self.slices(case) for case in cases}
+        # A window from the real image would show in which of the two just fills it.
+        spans = {case: _span(before) for case, (_, before, _, _) in slices.items()}
+        ratios = [_span(real, 99.8) / spans[case] for case, (_, _, real, _) in slices.items()]
+        pictures: dict[str, dict[str, object]] = {}
+        for case, (z, before, real, synthetic) in slices.items():
+            is_scaled = self.organ == "brain"
+            window = (0, 1) if is_scaled else (before.min(), spans[case] * np.median(ratios))
+            height, width = np.multiply(real.shape, self.store.load(case, "mask").grid.spacing[1:])
+            shown = {"real": _encode(real, *window), "synthetic": _encode(synthetic, *window)}
+            pictures[case] = {**shown, "slice": z, "ratio": round(float(width / height), 4)}
+        return pictures
+
+
+def _span(image: Array, percentile: float = 99) -> float:
+    return max(float(np.percentile(image, percentile) - image.min()), 1e-6)
+
+
+def _encode(image: Array, black: float, span: float) -> str:
+    """Uncompressed, since a smooth image would make the smaller file."""
+    greys, content = np.round(255 * ((image - black) / span).clip(0, 1)), io.BytesIO()
+    Image.fromarray(greys.astype(np.uint8)).save(content, "png", compress_level=0)
+    return "data:image/png;base64," + base64.b64encode(content.getvalue()).decode()

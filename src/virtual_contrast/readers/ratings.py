@@ -1,0 +1,119 @@
+"""Ratings as people type them and spreadsheets save them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from virtual_contrast.data.sheets import Row, has_columns, read_sheet
+from virtual_contrast.errors import InputError, Problems
+
+# Each task's columns: those that say what is rated, then the rating.
+COLUMNS = {
+    "discrimination": ("reader", "item", "answer"),
+    "quality": ("reader", "item", "aspect", "score"),
+    "diagnosis": ("reader", "case", "mode", "birads"),
+}
+MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "\N{EN DASH}")
+_SCORE = re.compile(r"([1-5])([.,]0*)?")
+_BIRADS = re.compile(r"(?:bi-?rads)?\s*(?:([0-6])(?:[.,]0*)?|(4)\s*[abc])")
+
+
+def _either(name: str, text: str, yes: str, no: str) -> int:
+    if text not in (yes, yes[0], no, no[0]):
+        raise InputError(f"its {name} is {text!r}, not {yes} or {no}")
+    return int(text[0] == yes[0])
+
+
+def _score(text: str) -> int:
+    if not (score := _SCORE.fullmatch(text)):
+        raise InputError(f"its score is {text!r}, not a whole number from 1 to 5")
+    return int(score[1])
+
+
+def _birads(text: str) -> int | None:
+    """Category 0 says that the reader could not assess the case, so it is no rating."""
+    if not (category := _BIRADS.fullmatch(text)):
+        raise InputError(f"its birads is {text!r}, not 0 to 6, 4A, 4B or 4C")
+    return int(category[1] or category[2]) or None
+
+
+PARSERS: dict[str, Callable[[str], int | None]] = {
+    "discrimination": lambda text: _either("answer", text, "real", "synthetic"),
+    "quality": _score,
+    "diagnosis": _birads,
+}
+
+
+@dataclass
+class Ratings:
+    """By task, then by reader and what was rated. A missing rating is None."""
+
+    # The key's items, with the task of each and whether it is real.
+    key: dict[str, tuple[str, bool]]
+    of: dict[str, dict[tuple[str, ...], int | None]] = field(default_factory=dict)
+    malignant: dict[str, bool] = field(default_factory=dict)
+    _spellings: dict[tuple[str, str], str] = field(default_factory=dict)
+    _places: dict[tuple[str, ...], str] = field(default_factory=dict)
+
+    def items_of(self, task: str) -> list[str]:
+        return [item for item, (own, _) in self.key.items() if own == task]
+
+    def add(self, task: str, row: Row, place: str) -> None:
+        *columns, rating = COLUMNS[task]
+        rated = tuple(self._name(column, row[column]) for column in columns)
+        if self.key and task != "diagnosis" and self.key.get(rated[1], [None])[0] != task:
+            raise InputError(f"the key has no item {row['item']} for {task}")
+        if (task, *rated) in self._places:
+            earlier = self._places[task, *rated]
+            raise InputError(f"{', '.join(rated)} is rated twice: also in {earlier}")
+        self._places[task, *rated] = place
+        if task == "diagnosis" and (pathology := row["pathology"].lower()) not in MISSING:
+            malignant = bool(_either("pathology", pathology, "malignant", "benign"))
+            if self.malignant.setdefault(rated[1], malignant) != malignant:
+                raise InputError(f"case {rated[1]} is both malignant and benign")
+        text = row[rating].lower()
+        self.of.setdefault(task, {})[rated] = None if text in MISSING else PARSERS[task](text)
+
+    def _name(self, column: str, text: str) -> str:
+        """As it was first spelt, whatever its letter case and spacing."""
+        plain = " ".join(text.casefold().split())
+        return plain if column == "item" else self._spellings.setdefault((column, plain), text)
+
+
+def read_ratings(files: Sequence[Path], key: Path | None) -> Ratings:
+    ratings, problems = Ratings(_read_key(key) if key else {}), Problems()
+    for file in files:
+        with problems.about():
+            task = _task_of(file)
+            if task == "discrimination" and not key:
+                raise InputError(f"{file} needs the --key that `prepare` wrote")
+            for row in read_sheet(file, COLUMNS[task][:-1], columns=COLUMNS[task][-1:]):
+                with problems.about(place := f"{file}, line {row.line}"):
+                    ratings.add(task, row, place)
+    if not problems:
+        cases = dict.fromkeys(case for _, case, _ in ratings.of.get("diagnosis", ()))
+        for case in (case for case in cases if case not in ratings.malignant):
+            problems.add(f"case {case} has no pathology in any of its rows")
+    problems.raise_any()
+    return ratings
+
+
+def _task_of(file: Path) -> str:
+    for task, columns in COLUMNS.items():
+        if has_columns(file, columns):
+            return task
+    known = "; ".join(", ".join(columns) for columns in COLUMNS.values())
+    raise InputError(f"{file} needs the columns of one task: {known} and pathology")
+
+
+def _read_key(path: Path) -> dict[str, tuple[str, bool]]:
+    key, problems = {}, Problems()
+    for row in read_sheet(path, ["item", "truth"]):
+        with problems.about(f"{path}, line {row.line}"):
+            if (item := row["item"].casefold()) in key:
+                raise InputError(f"item {row['item']} is listed twice")
+            is_real = _either("truth", row["truth"].lower(), "real", "synthetic")
+            key[item] = row["task"].lower() or "discrimination", bool(is_real)
+    problems.raise_any()
+    return key

@@ -1,0 +1,102 @@
+const byId = (id) => document.getElementById(id);
+const { reader, items, aspects } = JSON.parse(byId("reading").textContent);
+const TASKS = {
+  discrimination: {
+    title: "Part 1: is this image real or synthetic?",
+    help: "Press R or S. The arrow keys go back, or skip.",
+    header: "reader,item,answer",
+    questions: [""],
+    choices: { r: "real", s: "synthetic" },
+    captions: [""],
+  },
+  quality: {
+    title: "Part 2: the synthetic image shows each of these as the real one does",
+    help: "Press 1 (strongly disagree) to 5 (strongly agree). Skip what the slice does not show with ↓.",
+    header: "reader,item,aspect,score",
+    questions: aspects,
+    choices: { 1: "1", 2: "2", 3: "3", 4: "4", 5: "5" },
+    captions: ["Real", "Synthetic"],
+  },
+};
+const questions = items.flatMap((item) => TASKS[item.task].questions.map((aspect) => ({ ...item, aspect })));
+const firstOfQuality = questions.findIndex(({ task }) => task === "quality");
+// Part 2 shows labelled images, so part 1 closes with it. A pause before it keeps that from being an accident.
+const steps = [...questions.slice(0, firstOfQuality), { pause: true }, ...questions.slice(firstOfQuality)];
+
+const storageKey = ["virtual-contrast", reader, ...items.map(({ item }) => item)].join();
+const state = JSON.parse(localStorage.getItem(storageKey)) ?? { place: 0, closed: false, answers: {} };
+const keyOf = ({ item, aspect }) => `${item} ${aspect}`;
+const ofTask = (name) => questions.filter(({ task }) => task === name);
+const answered = (task) => `${ofTask(task).filter((each) => state.answers[keyOf(each)]).length} of ${ofTask(task).length}`;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function go(place) {
+  const first = state.closed ? firstOfQuality + 1 : 0;
+  const last = state.closed ? steps.length : firstOfQuality;
+  state.place = Math.min(Math.max(place, first), last);
+  localStorage.setItem(storageKey, JSON.stringify(state));
+  show();
+}
+
+function next() {
+  state.closed ||= state.place === firstOfQuality;
+  go(state.place + 1);
+}
+
+function answer(place, value) {
+  state.answers[keyOf(steps[place])] = value;
+  go(place + 1);
+}
+
+function questionRow(place) {
+  const { task, aspect } = steps[place];
+  const buttons = Object.values(TASKS[task].choices).map((value) =>
+    element("button", { onclick: () => answer(place, value), ariaPressed: state.answers[keyOf(steps[place])] === value }, value),
+  );
+  return element("div", { className: `question ${place === state.place ? "current" : ""}` }, element("span", {}, aspect), ...buttons);
+}
+
+function show() {
+  const step = steps[state.place];
+  const task = TASKS[step?.task];
+  byId("title").textContent = task?.title ?? (step ? "Part 1 is over" : "Done. Save both parts, and send the two files.");
+  byId("help").textContent =
+    task?.help ?? (step ? "Press Enter to close it for good and start part 2, or ← to go back." : "Press 1 and 2 to save.");
+  byId("progress").textContent = `${reader}. Answered: ${answered("discrimination")} in part 1, ${answered("quality")} in part 2.`;
+  byId("images").style.setProperty("--aspect", step?.ratio);
+  byId("images").replaceChildren(
+    ...(step?.images ?? []).map((src, index) =>
+      element("figure", {}, element("img", { src, alt: "A slice" }), element("figcaption", {}, task.captions[index])),
+    ),
+  );
+  const places = [...steps.keys()].filter((place) => task && steps[place].item === step.item);
+  byId("questions").replaceChildren(...places.map(questionRow));
+}
+
+function save(task) {
+  const rows = ofTask(task).map((each) => [reader, each.item, ...(each.aspect ? [each.aspect] : []), state.answers[keyOf(each)] ?? ""]);
+  const file = new Blob([[TASKS[task].header, ...rows, ""].join("\n")], { type: "text/csv" });
+  element("a", { href: URL.createObjectURL(file), download: `${reader}-${task}.csv` }).click();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const step = steps[state.place];
+  const choice = TASKS[step?.task]?.choices[event.key.toLowerCase()];
+  const move = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+  if (choice) answer(state.place, choice);
+  else if (move) go(state.place + move);
+  else if (event.key === "Enter" && step?.pause) next();
+  else if (!step?.task && "12".includes(event.key)) save(Object.keys(TASKS)[event.key - 1]);
+  else return;
+  event.preventDefault();
+});
+byId("back").onclick = () => go(state.place - 1);
+byId("next").onclick = next;
+for (const task in TASKS) byId(`save-${task}`).onclick = () => save(task);
+show();

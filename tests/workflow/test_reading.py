@@ -1,0 +1,96 @@
+"""Every rating here is invented."""
+
+import base64
+import io
+import json
+import re
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import pixels_of
+
+
+def prepare(project, method, out):
+    options = f"--study={project.results}", f"--method={method}", "--readers=3", f"--out={out}"
+    project.run("reader-study", "prepare", *options)
+    return {row["item"]: row for row in project.table(out / "key.csv")}
+
+
+def items_of(page):
+    return json.loads(re.search(r'application/json">(.*)</script>', page.read_text())[1])["items"]
+
+
+def png_of(source):
+    return base64.b64decode(source.partition(",")[2])
+
+
+def test_a_reading_from_the_keyboard_survives_a_reload_and_is_analysed(breast, tmp_path, browse):
+    key = prepare(breast, "hybrid", tmp_path / "set")
+    file = tmp_path / "set/pages/reader-2.html"
+    page, items = browse(file), items_of(file)
+    for number, item in enumerate(item for item in items if item["task"] == "discrimination"):
+        assert page.get_attribute("img", "src") == item["images"][0]
+        right, wrong = "rs" if key[item["item"]]["truth"] == "real" else "sr"
+        page.keyboard.press({0: "ArrowRight", 1: wrong}.get(number, right))
+        if number == 2:
+            page.reload()
+    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowLeft")
+    assert page.text_content("h1").startswith("Part 2")
+    for presses in ("5431", "4411", "5311"):
+        page.keyboard.type(presses)
+        page.reload()
+    saved = []
+    for part in "12":
+        with page.expect_download() as download:
+            page.keyboard.press(part)
+        saved.append(tmp_path / download.value.suggested_filename)
+        download.value.save_as(saved[-1])
+
+    options = "--ratings", *saved, f"--key={tmp_path}/set/key.csv", f"--out={tmp_path}"
+    breast.run("reader-study", "analyse", *options)
+    (row,) = breast.table(tmp_path / "discrimination.csv")
+    assert (row["reader"], row["accuracy"], row["missing"]) == ("reader-2", "0.8", "1")
+    shares = [float(row["share"]) for row in breast.table(tmp_path / "quality.csv")]
+    assert shares == pytest.approx([1, 2 / 3, 0, 0])
+
+
+@pytest.mark.parametrize(("study", "method"), [("breast", "unet"), ("finished", "guide")])
+def test_the_pages_do_not_give_the_answer_away(request, tmp_path, study, method):
+    key = prepare(request.getfixturevalue(study), method, tmp_path)
+    cases = defaultdict(set)
+    for row in key.values():
+        cases[row["task"]].add(row["case"])
+    assert not cases["discrimination"] & cases["quality"]
+
+    pages = sorted(tmp_path.glob("pages/*"))
+    assert len({tuple(item["item"] for item in items_of(page)) for page in pages}) == 3
+    for page in pages:
+        text = re.sub(r"base64,[\w+/=]+", "", page.read_text())
+        assert not [name for name in (method, "BraTS", "ISPY", "Zo") if name in text]
+        by_case = defaultdict(list)
+        for item in (item for item in items_of(page) if item["task"] == "discrimination"):
+            name, (source,) = item.pop("item"), item.pop("images")
+            png = png_of(source)
+            assert not Image.open(io.BytesIO(png)).info
+            by_case[key[name]["case"]].append((item, len(name), len(png), png[:33]))
+        assert all(real == synthetic for real, synthetic in by_case.values())
+
+
+def test_the_key_tells_the_truth_and_is_never_overwritten(breast, tmp_path):
+    key = prepare(breast, "unet", tmp_path)
+    for item in items_of(tmp_path / "pages/reader-1.html"):
+        row, shown = key[item["item"]], Image.open(io.BytesIO(png_of(item["images"][-1])))
+        unclipped = (np.array(shown) > 0) & (np.array(shown) < 255)
+        likeness = {
+            truth: np.corrcoef(
+                pixels_of(breast.results / f"images/{name}/{row['case']}.mha")[unclipped],
+                np.array(shown)[unclipped],
+            )[0, 1]
+            for truth, name in (("real", "acquired"), ("synthetic", "unet"))
+        }
+        assert max(likeness, key=likeness.get) == row["truth"]
+    with pytest.raises(AssertionError, match="may hold a key"):
+        prepare(breast, "hybrid", tmp_path)
