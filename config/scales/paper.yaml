@@ -72,10 +72,10 @@ breast:
   baselines: &gan
     generator: *unet
     discriminator: {width: 64, downsamplings: 3, scales: 1}
-    training: {<<: *game, epochs: 100}
+    training: &gan_epochs {<<: *game, epochs: 100, batch_size: 4}
   edls:
-    areas: {<<: *gan, training: {<<: *game, epochs: 25}}
-    synthesis: {<<: *gan, training: {<<: *game, epochs: 75}}
+    areas: {<<: *gan, training: {<<: *gan_epochs, epochs: 25}}
+    synthesis: {<<: *gan, training: {<<: *gan_epochs, epochs: 75}}
     threshold: 0.1
     image_weight: 1
     supervision_weight: 6

@@ -57,6 +57,8 @@ def test_the_auroc_of_a_resampled_cohort():
 def test_the_mirrored_region_must_be_tissue_on_the_other_side():
     raw, tumour = np.full((20, 20), 300.0), np.zeros((20, 20), bool)
     tumour[4:8, 2:5] = True
+    assert mirrored_region(z_scored(raw), tumour, "SPL") is None
+    raw[:9, 8:12] = 8
     assert np.argwhere(mirrored_region(z_scored(raw), tumour, "SPL"))[0].tolist() == [4, 15]
     assert mirrored_region(z_scored(raw), tumour, "RIP") is None
     assert mirrored_region(z_scored(raw), np.roll(tumour, 6, axis=1), "SPL") is None

@@ -133,6 +133,15 @@ def test_the_archives_expert_masks_are_taken(tmp_path):
     assert [(case.name, *case.files) for case in find_scans(tmp_path)] == [("a", "pre")]
 
 
+def test_later_phases_and_masks_are_not_taken_for_new_scans(tmp_path):
+    for name in ("P1_0000", "P1_0001", "P2_0000", "scan_2020"):
+        (tmp_path / f"{name}.mha").touch()
+    assert [case.name for case in find_scans(tmp_path)] == ["P1", "P2_0000", "scan_2020"]
+    (tmp_path / "P3_post.mha").touch()
+    with pytest.raises(InputError, match="seems no pre-contrast scan"):
+        find_scans(tmp_path)
+
+
 def test_a_sheets_pattern_gives_the_phases_in_order_of_time(tmp_path):
     folder = tmp_path / "scans [2020]"
     folder.mkdir()

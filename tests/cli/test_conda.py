@@ -16,7 +16,7 @@ def test_the_users_conda_serves_unless_it_is_too_old(tmp_path, monkeypatch, vers
     fake_conda(tmp_path / "users", version)
     fake_conda(tmp_path / "conda" / "condabin", "26.1.0")
     (tmp_path / "conda" / ".installed").touch()
-    monkeypatch.setattr(conda, "CACHE", tmp_path)
+    monkeypatch.setattr(conda, "USER_CACHE", tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path / "users"))
     monkeypatch.setenv("CONDA_CHANNELS", "")
     conda.provide_conda()

@@ -18,7 +18,7 @@ from virtual_contrast.learning.weights import load_checkpoint
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
-    monkeypatch.setattr(released, "CACHE", tmp_path / "cache")
+    monkeypatch.setattr(released, "USER_CACHE", tmp_path / "cache")
     for part in released.PARTS:
         (tmp_path / "weights" / part).mkdir(parents=True)
         (tmp_path / "weights" / part / "a.pth").write_text(part)

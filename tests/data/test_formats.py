@@ -168,6 +168,35 @@ def test_phases_without_times_are_not_guessed(tmp_path):
         count_phases(tmp_path)
 
 
+def test_damage_that_libraries_pass_over(tmp_path):
+    path = write_mha(tmp_path / "a.mha", VOXELS, AFFINE)
+    assert np.array_equal(read_image(path.rename(tmp_path / "b.MHA")).voxels, VOXELS)
+    path.write_bytes((tmp_path / "b.MHA").read_bytes()[:-900] + bytes(900))
+    with pytest.raises(InputError, match="cannot be read"):
+        read_image(path)
+    end = slice_at(write_dicom(tmp_path / "series", [VOXELS], AFFINE), 0)
+    whole = end.read_bytes()
+    for kept in (0, *range(140, 800, 7)):
+        end.write_bytes(whole[:kept])
+        with pytest.raises(InputError):
+            read_image(end.parent)
+
+
+def test_phases_that_share_an_instance_uid_stay_apart(tmp_path):
+    write_dicom(tmp_path, [VOXELS, VOXELS + 1], AFFINE, SOPInstanceUID="1.2.7")
+    assert np.array_equal(read_image(tmp_path, 1).voxels, VOXELS + 1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_headers_that_an_anonymiser_has_spoilt(tmp_path):
+    spoilt = {"PatientName": "No Caret", "PatientSex": "U", "PatientBirthDate": "00000000"}
+    source = write_dicom(tmp_path / "in", [VOXELS], AFFINE, **spoilt, StudyTime="10:20:30")
+    write_derived(
+        tmp_path, source, Image(VOXELS / 9, AFFINE), Image(VOXELS.astype("u1") % 3, AFFINE), ""
+    )
+    assert pydicom.dcmread(tmp_path / "guard.dcm").PatientName == "No Caret"
+
+
 def test_a_series_content_does_not_follow_its_files_names(tmp_path):
     series, cache = write_dicom(tmp_path / "a", [VOXELS], AFFINE), tmp_path / "cache"
     before = content_hashes([series], cache)

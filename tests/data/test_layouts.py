@@ -60,6 +60,9 @@ def test_a_folder_for_each_case_with_files_or_dicom_series(tmp_path):
     )
     (case,) = find_cases(tmp_path, ["t1", "t2", "flair"])
     assert (case.name, case.files["t1"]) == ("x", tmp_path / "x/T1")
+    touch(tmp_path, "y/2020-01-05/t1.mha")
+    with pytest.raises(InputError, match="tell its patient from its visit"):
+        find_cases(tmp_path, ["t1"])
 
 
 def test_odd_names_stay_as_they_are(tmp_path):

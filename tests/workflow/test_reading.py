@@ -34,7 +34,7 @@ def test_a_reading_from_the_keyboard_survives_a_reload_and_is_analysed(breast, t
         assert page.get_attribute("img", "src") == item["images"][0]
         right, wrong = "rs" if key[item["item"]]["truth"] == "real" else "sr"
         page.keyboard.press({0: "ArrowRight", 1: wrong}.get(number, right))
-        if number == 2:
+        if number == 1:
             page.reload()
     page.keyboard.press("Enter")
     page.keyboard.press("ArrowLeft")
@@ -52,7 +52,7 @@ def test_a_reading_from_the_keyboard_survives_a_reload_and_is_analysed(breast, t
     options = "--ratings", *saved, f"--key={tmp_path}/set/key.csv", f"--out={tmp_path}"
     breast.run("reader-study", "analyse", *options)
     (row,) = breast.table(tmp_path / "discrimination.csv")
-    assert (row["reader"], row["accuracy"], row["missing"]) == ("reader-2", "0.8", "1")
+    assert (row["reader"], row["accuracy"], row["missing"]) == ("reader-2", "0.5", "1")
     shares = [float(row["share"]) for row in breast.table(tmp_path / "quality.csv")]
     assert shares == pytest.approx([1, 2 / 3, 0, 0])
 
@@ -66,17 +66,18 @@ def test_the_pages_do_not_give_the_answer_away(request, tmp_path, study, method)
     assert not cases["discrimination"] & cases["quality"]
 
     pages = sorted(tmp_path.glob("pages/*"))
-    assert len({tuple(item["item"] for item in items_of(page)) for page in pages}) == 3
+    by_case = defaultdict(dict)
     for page in pages:
         text = re.sub(r"base64,[\w+/=]+", "", page.read_text())
         assert not [name for name in (method, "BraTS", "ISPY", "Zo") if name in text]
-        by_case = defaultdict(list)
-        for item in (item for item in items_of(page) if item["task"] == "discrimination"):
-            name, (source,) = item.pop("item"), item.pop("images")
-            png = png_of(source)
+        items = items_of(page)
+        assert len({key[item["item"]]["case"] for item in items}) == len(items)
+        for item in (item for item in items if item["task"] == "discrimination"):
+            row, png = key[item.pop("item")], png_of(*item.pop("images"))
             assert not Image.open(io.BytesIO(png)).info
-            by_case[key[name]["case"]].append((item, len(name), len(png), png[:33]))
-        assert all(real == synthetic for real, synthetic in by_case.values())
+            by_case[row["case"]][row["truth"]] = item, len(row["item"]), len(png), png[:33]
+    assert by_case.keys() == cases["discrimination"]
+    assert all(own["real"] == own["synthetic"] for own in by_case.values())
 
 
 def test_the_key_tells_the_truth_and_is_never_overwritten(breast, tmp_path):

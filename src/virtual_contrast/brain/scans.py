@@ -21,6 +21,8 @@ T1C_PERCENTILES = (0.5, 99.9)
 MARGIN = 5
 LARGEST_BRAIN_ML = 2600
 LEAST_OVERLAP = 0.5
+# As a share of the brain. A map of tissue classes has the same numbers as a tumour's labels.
+LARGEST_TUMOUR = 0.6
 # A network's unclipped image overshoots [0, 1] a little. The gap between the two ranges keeps
 # the images of one synthesiser from being read on two scales.
 SCALED_RANGE, UNSCALED_BEYOND = (-0.25, 1.25), (-0.75, 4)
@@ -73,6 +75,8 @@ def read_targets(case: Case, brain: Image, enhancing_label: int | None) -> tuple
     kept_mm3 = np.count_nonzero(labels) * brain.grid.voxel_mm3
     if kept_mm3 < LEAST_OVERLAP * np.count_nonzero(own_labels.voxels) * own_labels.grid.voxel_mm3:
         raise InputError(f"the tumour of {case.files['seg']} lies mostly outside the brain")
+    if np.count_nonzero(labels) > LARGEST_TUMOUR * brain.voxels.sum():
+        raise InputError(f"{case.files['seg']} labels most of the brain, so it is no tumour's mask")
     return brain.with_voxels(scaled), brain.with_voxels(labels)
 
 

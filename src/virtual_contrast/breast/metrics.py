@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 from skimage.metrics import structural_similarity
 
 from virtual_contrast.data.images import Array, bounding_box
-from virtual_contrast.evaluation.fidelity import mae, mse, psnr
+from virtual_contrast.evaluation.fidelity import mae, mse
 from virtual_contrast.evaluation.overlap import dice
 
 # Z-scores are taken to span -5 to 5.
@@ -23,15 +24,22 @@ def ssim_map(image: Array, post: Array) -> Array:
 
 def image_metrics(image: Array, post: Array) -> dict[str, float]:
     """Over the whole slice or volume. SSIM leaves out the rim, as scikit-image's mean does."""
-    rim = slice(SSIM_WINDOW // 2, -(SSIM_WINDOW // 2))
-    return {
-        "mse": mse(image, post),
-        "mae": mae(image, post),
-        "psnr": psnr(image, post) + 20 * math.log10(DATA_RANGE),
-        "ssim": float(ssim_map(image, post)[:, rim, rim].mean()),
-        "pearson_r": float(np.corrcoef(image.ravel(), post.ravel())[0, 1]),
-        "texture_error": texture_error(image, post),
+    by_slice = [_slice_metrics(image[[z]], post[[z]]) for z in range(len(post))]
+    *means, x, y, xx, yy, xy = np.mean(by_slice, axis=0).tolist()
+    metrics = dict(zip(("mse", "mae", "ssim", "texture_error"), means, strict=True))
+    spread = math.sqrt(max((xx - x * x) * (yy - y * y), 0))
+    return metrics | {
+        "psnr": 10 * math.log10(DATA_RANGE**2 / metrics["mse"]) if metrics["mse"] else math.nan,
+        "pearson_r": (xy - x * y) / spread if spread else math.nan,
     }
+
+
+def _slice_metrics(image: Array, post: Array) -> list[float]:
+    """A slice at a time, since a volume in float64 takes gigabytes."""
+    x, y = image.astype(np.float64), post.astype(np.float64)
+    rim = slice(SSIM_WINDOW // 2, -(SSIM_WINDOW // 2))
+    ssim, moments = ssim_map(x, y)[:, rim, rim].mean(), (x, y, x * x, y * y, x * y)
+    return [mse(x, y), mae(x, y), ssim, texture_error(image, post), *(m.mean() for m in moments)]
 
 
 def tumour_ssim(image: Array, post: Array, tumour: Array) -> float:
@@ -63,18 +71,20 @@ def hd95(found: Array, tumour: Array) -> float:
     """In pixels, from each mask's border to the other mask. Neither may be empty."""
     box = bounding_box(found | tumour, margin=1)
     masks = [mask[box][0] if len(mask) == 1 else mask[box] for mask in (found, tumour)]
+    borders = [np.argwhere(mask & ~ndimage.binary_erosion(mask)) for mask in masks]
     distances = [
-        ndimage.distance_transform_edt(~other)[mask & ~ndimage.binary_erosion(mask)]
-        for mask, other in (masks, masks[::-1])
+        KDTree(borders[1 - side]).query(border)[0] * ~masks[1 - side][tuple(border.T)]
+        for side, border in enumerate(borders)
     ]
     return float(np.percentile(np.concatenate(distances), 95))
 
 
 def segmentation_metrics(found: Array, tumour: Array) -> dict[str, float]:
     """The organisers skip a case in which nothing is found, which rewards a missed tumour."""
-    if not (found.any() and tumour.any()):
-        diagonal = math.hypot(*(size for size in tumour.shape if size > 1))
-        missed = {"dice": dice(found, tumour), "hd95": diagonal if tumour.any() else math.nan}
+    if not tumour.any():
+        return dict.fromkeys(("dice", "hd95", "dice_official", "hd95_official"), math.nan)
+    if not found.any():
+        missed = {"dice": 0.0, "hd95": math.hypot(*(size for size in tumour.shape if size > 1))}
         return missed | {f"{name}_official": math.nan for name in missed}
     values = {"dice": dice(found, tumour), "hd95": hd95(found, tumour)}
     return values | {f"{name}_official": value for name, value in values.items()}

@@ -13,6 +13,8 @@ from virtual_contrast.learning.loop import Batch
 
 # Of each validation volume.
 VALIDATION_SLICES = 8
+# Of larger slices a batch holds fewer, so that one large scan cannot exhaust a GPU.
+USUAL_PIXELS = 512**2
 
 Slice = tuple[str, int]
 
@@ -44,7 +46,8 @@ class Samples:
         """Slices of one size, since padding to a common one would change the norms' statistics."""
         case, _ = self.slices[random.integers(len(self.slices))]
         alike = self.by_size[self.shapes[case][1:]]
-        chosen = random.choice(len(alike), min(batch_size, len(alike)), replace=False)
+        room = batch_size * USUAL_PIXELS // math.prod(self.shapes[case][1:])
+        chosen = random.choice(len(alike), min(batch_size, len(alike), max(room, 1)), replace=False)
         samples = [self.sample(alike[index]) for index in chosen]
         return _batch([self.label(self.augment(sample, random)) for sample in samples])
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from virtual_contrast.breast.metrics import image_metrics, segmentation_metrics, tumour_ssim
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import TOTAL_TIME, Store, save, save_arrays
-from virtual_contrast.evaluation.overlap import dice
 from virtual_contrast.guard.alarm import profile_of
 from virtual_contrast.guard.held_out import READER, SECOND_READER, save_curves
 from virtual_contrast.guard.maps import SHOWN_PROBABILITY
@@ -44,5 +43,6 @@ def _tumour_metrics(store: Store, case: str) -> dict[str, float]:
     metrics = {"tumour_ssim": tumour_ssim(voxels("image"), voxels("post"), tumour)}
     metrics |= segmentation_metrics(voxels(READER) >= SHOWN_PROBABILITY, tumour)
     if store.has(case, SECOND_READER):
-        metrics["dice_second_reader"] = dice(voxels(SECOND_READER) >= SHOWN_PROBABILITY, tumour)
+        second = segmentation_metrics(voxels(SECOND_READER) >= SHOWN_PROBABILITY, tumour)
+        metrics["dice_second_reader"] = second["dice"]
     return metrics

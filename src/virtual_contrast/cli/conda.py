@@ -7,14 +7,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
-import rattler
 from filelock import FileLock
+from packaging.version import Version
 
+from virtual_contrast.files import write_text
 from virtual_contrast.hashing import text_hash
+from virtual_contrast.study.paths import USER_CACHE
 
-CACHE = Path.home() / ".cache" / "virtual-contrast"
 OLDEST_CONDA = "24.7.1"
 
 
@@ -23,8 +23,8 @@ def provide_conda() -> None:
     os.environ["CONDA_CHANNELS"] = "conda-forge"
     if _has_recent_conda():
         return
-    prefix = CACHE / "conda"
-    with FileLock(CACHE / "conda.lock"):
+    prefix = USER_CACHE / "conda"
+    with FileLock(USER_CACHE / "conda.lock"):
         if not (installed := prefix / ".installed").exists():
             print(f"Installing conda in {prefix}", file=sys.stderr)
             asyncio.run(_install(prefix))
@@ -34,45 +34,31 @@ def provide_conda() -> None:
     os.environ["PATH"] = f"{prefix / 'condabin'}{os.pathsep}{os.environ['PATH']}"
 
 
-def activate_once() -> None:
-    """Have conda work out each activation once a run. Snakemake asks it twice a job, for 2 s."""
-    from snakemake.deployment.conda import Conda
-
-    def shellcmd(self: Any, env_address: str, cmd: str) -> str:
-        # In a variable, since Snakemake prints the whole command of a job that fails.
-        variable = f"ACTIVATE_{text_hash(env_address)[:12]}"
-        if variable not in os.environ:
-            ask = [os.path.join(self.bin_path(), "conda"), "shell.posix", "activate", env_address]
-            os.environ[variable] = subprocess.check_output(ask, text=True)
-        return f'eval "${variable}"; {cmd}'
-
-    Conda.shellcmd = shellcmd
-
-
-def create_in_turn() -> None:
-    """Snakemake takes an environment that another run is creating for broken, and deletes it."""
-    from snakemake.deployment.conda import Env
-
-    create = Env.create
-
-    def locked(self: Any, dryrun: bool = False) -> Any:
-        if dryrun or Path(f"{self.address}.env_setup_done").exists():
-            return create(self, dryrun)
-        with FileLock(f"{self.address}.lock"):
-            return create(self, dryrun)
-
-    Env.create = locked
+def ask_conda(*arguments: str) -> str:
+    """For answers that last as long as the installation. Conda takes a second over each."""
+    program = Path(shutil.which("conda") or "conda").resolve()
+    history = program.parents[1] / "conda-meta" / "history"
+    installed = [path.stat().st_ctime_ns for path in (program, history) if path.exists()]
+    answer = USER_CACHE / "answers" / text_hash(program, installed, arguments)[:16]
+    if not answer.exists():
+        write_text(answer, subprocess.check_output(["conda", *arguments], text=True))
+    return answer.read_text(encoding="utf-8")
 
 
 def _has_recent_conda() -> bool:
     if not shutil.which("conda"):
         return False
-    answer = subprocess.run(["conda", "--version"], capture_output=True, text=True).stdout
+    try:
+        answer = ask_conda("--version")
+    except subprocess.CalledProcessError:
+        return False
     version = re.search(r"\d+(\.\d+)+", answer)
-    return version is not None and rattler.Version(version[0]) >= rattler.Version(OLDEST_CONDA)
+    return version is not None and Version(version[0]) >= Version(OLDEST_CONDA)
 
 
 async def _install(prefix: Path) -> None:
+    import rattler  # Slow to import.
+
     packages = await rattler.solve(
         ["conda-forge"],
         [f"conda >={OLDEST_CONDA}"],

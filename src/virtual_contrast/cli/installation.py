@@ -5,11 +5,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from virtual_contrast.cli.conda import CACHE
 from virtual_contrast.files import file_hash
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.study.code import SOURCE
 from virtual_contrast.study.configuration import WORKFLOW
+from virtual_contrast.study.paths import USER_CACHE
 
 
 def library_for_jobs() -> Path:
@@ -21,7 +21,7 @@ def library_for_jobs() -> Path:
     if WORKFLOW.parent != package:
         return SOURCE
     files = [f for f in sorted(package.rglob("*")) if f.is_file() and f.suffix != ".pyc"]
-    folder = CACHE / "library" / text_hash(*map(file_hash, files))[:16]
+    folder = USER_CACHE / "library" / text_hash(*map(file_hash, files))[:16]
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             partial = folder.with_suffix(".partial")

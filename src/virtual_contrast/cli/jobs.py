@@ -26,7 +26,7 @@ from virtual_contrast.errors import InputError
 from virtual_contrast.files import remove_partial, write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
-from virtual_contrast.study.code import code_hashes
+from virtual_contrast.study.code import cached_code_hashes
 from virtual_contrast.study.paths import results_of, unfinished_folder, versions_folder
 
 Step = Callable[..., None]
@@ -133,5 +133,8 @@ def script_name(script: Path) -> str:
 def _check_code_is_as_planned() -> None:
     """Otherwise the result would go on record under code that did not make it."""
     script = Path(sys.modules["__main__"].__file__ or "")
-    if text_hash(code_hashes(script)) != json.loads(os.environ[PLANNED_CODE])[script_name(script)]:
+    if (
+        text_hash(*cached_code_hashes([script]))
+        != json.loads(os.environ[PLANNED_CODE])[script_name(script)]
+    ):
         raise InputError("this job's code has changed since the run began; start the run again")

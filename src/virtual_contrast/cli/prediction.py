@@ -12,14 +12,15 @@ from filelock import FileLock, Timeout
 from virtual_contrast.cli.released import provide_models
 from virtual_contrast.cli.snakemake import call_snakemake
 from virtual_contrast.cli.workflow import CHECKS, Studies
-from virtual_contrast.data.cases import Case
+from virtual_contrast.data.cases import BadCases, Case
 from virtual_contrast.data.store import Store
-from virtual_contrast.errors import InputError
+from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.files import file_hash
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
 from virtual_contrast.study.checks import check_images
+from virtual_contrast.study.code import library_hash
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.delivery import Delivery
 from virtual_contrast.study.manifest import identify_models
@@ -36,11 +37,14 @@ def predict_cases(
     model: Path, data: Path, out: Path, method: str | None = None, options: Sequence[str] = ()
 ) -> None:
     models, delivery = Models.open(provide_models(model), method), Delivery(out.resolve())
-    cases = [
-        replace(case, files={key: file.absolute() for key, file in case.files.items()})
-        for case in FINDERS[models.card.organ](data)
-    ]
-    _check_no_scan_is_inside(delivery.folder, cases)
+    problems = Problems()
+    try:
+        found = FINDERS[models.card.organ](data)
+    except BadCases as error:
+        found = [case for case in error.cases if case.files]
+        problems += error.problems
+    cases = [replace(c, files={k: file.absolute() for k, file in c.files.items()}) for c in found]
+    delivery.check_nothing_is_lost(cases)
     own = delivery.work.parent
     with contextlib.ExitStack() as stack:
         try:
@@ -51,12 +55,19 @@ def predict_cases(
         content = content_hashes((f for c in cases for f in c.files.values()), own / "content.json")
         check_case, threads = CHECKS[settings.organ]
         planned = plan_prediction(settings, cases)
-        check_images(planned, check_case, content, own / "checked.json", threads)
+        with problems.about():
+            check_images(planned, check_case, content, own / "checked.json", threads)
+        problems.raise_any()
 
         keys = {case.name: case_key(case, content, made_by) for case in cases}
         records = Store([delivery.records])
         waiting = [case for case in cases if not delivery.is_done(records, case, keys[case.name])]
         log.info("%d of %d cases are already done.", len(cases) - len(waiting), len(cases))
+        if others := sorted(set(records.cases) - keys.keys()):
+            log.warning(
+                "%s also holds %d cases of earlier runs, such as %s, which stay as they are.",
+                *(out, len(others), others[0]),
+            )
         turns = _in_turns(waiting)
         for turn in turns:
             work = delivery.work / text_hash(*((case.name, keys[case.name]) for case in turn))[:16]
@@ -65,23 +76,20 @@ def predict_cases(
         shutil.rmtree(delivery.work)
 
 
-def _check_no_scan_is_inside(out: Path, cases: Sequence[Case]) -> None:
-    for case in cases:
-        if any(file.resolve().is_relative_to(out) for file in case.files.values()):
-            raise InputError(f"{out} holds the scans of case {case.name}; choose another --out")
-
-
 def _settings_of(models: Models, given: Path, cache: Path) -> tuple[StudySettings, str]:
     """Also one hash of all that makes the results. Thresholds must be those of these models."""
     thresholds = Thresholds.read(models.thresholds) if models.thresholds else None
     settings = models.settings(guard={"score": thresholds.score if thresholds else "g"})
     members = members_of(settings, models.method) or {models.method: 1}
-    identity = identify_models(content_hashes(models.files(settings), cache).values(), members)
+    files = models.files(settings)
+    hashes = content_hashes([*files, *models.descriptions()], cache)
+    identity = identify_models((hashes[file] for file in files), members)
+    made_by = text_hash(identity, *hashes.values(), library_hash())
     if models.card.phantoms:
         log.warning("These models have seen only phantoms, and say nothing about patients.")
     if not models.card.masks:
         log.warning("There will be no Guard map, which needs a study that has tumour masks.")
-        return settings, identity
+        return settings, made_by
     if not (thresholds and models.thresholds):
         log.warning(
             "There will be no Guard map, since %s has no thresholds. For those, run a study of "
@@ -89,13 +97,13 @@ def _settings_of(models: Models, given: Path, cache: Path) -> tuple[StudySetting
             models.method,
             given,
         )
-        return settings, identity
+        return settings, made_by
     if thresholds.models not in (None, identity):
         raise InputError(
             f"{models.thresholds} belongs to other models than those beside it; "
             "finish the study, and copy its models folder again"
         )
-    return settings, text_hash(identity, file_hash(models.thresholds))
+    return settings, text_hash(made_by, file_hash(models.thresholds))
 
 
 def _in_turns(cases: Sequence[Case]) -> list[list[Case]]:

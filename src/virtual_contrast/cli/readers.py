@@ -25,6 +25,7 @@ def prepare(
     with talking_to_user():
         pages = preparation.prepare(study, method, readers, out, cases, seed)
     print(f"Give each reader one page of {pages[0].parent}, and keep {out / 'key.csv'} from them.")
+    print("Give no reader a second set of this study: its real images are the same.")
 
 
 @app.command()

@@ -2,11 +2,13 @@
 
 import re
 import shutil
+import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
 from filelock import FileLock
 
-from virtual_contrast.cli.conda import CACHE
 from virtual_contrast.cli.snakemake import call_snakemake
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import text_hash
@@ -15,6 +17,7 @@ from virtual_contrast.study.card import models_folder
 from virtual_contrast.study.code import code_hashes
 from virtual_contrast.study.configuration import WORKFLOW
 from virtual_contrast.study.content import content_hashes
+from virtual_contrast.study.paths import USER_CACHE
 
 REPOSITORY = "Atharva-Rege/guide-guard"
 MANIFEST = "MANIFEST.txt"
@@ -49,16 +52,21 @@ def _download() -> Path:
 
 
 def _hashes(files: list[Path], source: Path) -> dict[Path, str]:
-    return content_hashes(files, CACHE / "weights" / f"{text_hash(source.resolve())[:16]}.json")
+    return content_hashes(
+        files, USER_CACHE / "weights" / f"{text_hash(source.resolve())[:16]}.json"
+    )
 
 
 def _unpack(archive: Path) -> Path:
-    folder = CACHE / "weights" / _hashes([archive], archive)[archive][:16]
+    folder = USER_CACHE / "weights" / _hashes([archive], archive)[archive][:16]
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             partial = folder.with_suffix(".partial")
             options = {} if archive.suffix == ".zip" else {"filter": "data"}
-            shutil.unpack_archive(archive, partial, **options)  # type: ignore[arg-type]
+            try:
+                shutil.unpack_archive(archive, partial, **options)  # type: ignore[arg-type]
+            except (EOFError, shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
+                raise InputError(f"{archive} cannot be unpacked; download it again") from None
             partial.rename(folder)
     return folder
 
@@ -85,7 +93,7 @@ def check_manifest(root: Path) -> list[str]:
 
 def _convert(root: Path) -> Path:
     code = code_hashes(WORKFLOW / "scripts" / "brain" / "convert_released.py")
-    work = CACHE / "weights" / text_hash(check_manifest(root), code)[:16]
+    work = USER_CACHE / "weights" / text_hash(check_manifest(root), code)[:16]
     models = work / "results" / "released" / "models"
     with FileLock(work.with_suffix(".lock")):
         if not models.exists():

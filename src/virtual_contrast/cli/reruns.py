@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from virtual_contrast.cli.jobs import PLANNED_CODE, script_name
 from virtual_contrast.errors import InputError
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import log
-from virtual_contrast.study.code import code_hashes
+from virtual_contrast.study.code import cached_code_hashes
 from virtual_contrast.study.configuration import read_yaml
 from virtual_contrast.study.paths import unfinished_folder
 
@@ -24,13 +24,12 @@ class Reruns:
         self.workflow = workflow
         self.of_unknown_origin: list[str] = []
         planned = {}
-        for rule in (rule for rule in workflow.rules if rule.script):
-            folder = Path(rule.basedir.get_path_or_uri(secret_free=True))
-            script = (folder / rule.script).resolve()
-            hashes = code_hashes(script)
+        rules = [rule for rule in workflow.rules if rule.script]
+        scripts = [_beside(rule, rule.script) for rule in rules]
+        for rule, script, hashes in zip(rules, scripts, cached_code_hashes(scripts), strict=True):
             planned[script_name(script)] = text_hash(hashes)
             # One param for each file, so that a dry run names the file that has changed.
-            rule.set_params(*hashes, _environment_hash(folder / rule.conda_env))
+            rule.set_params(*hashes, _environment_hash(_beside(rule, rule.conda_env)))
             if workflow.is_main_process:
                 rule.set_input(partial(self._force_if_unsound, rule))
         if workflow.is_main_process:
@@ -84,10 +83,15 @@ class Reruns:
                 shutil.rmtree(unfinished_folder(Path(job.log[0])), ignore_errors=True)
 
 
+def _beside(rule: Any, path: str) -> Path:
+    return Path(rule.basedir.get_path_or_uri(secret_free=True), path).resolve()
+
+
 def _all_exist(paths: Any) -> bool:
     return all(Path(path).exists() for path in paths)
 
 
+@cache
 def _environment_hash(file: Path) -> str:
     """Snakemake's own hash changes with a comment, or with where environments are kept."""
     scripts = [each.read_text().splitlines() for each in file.parent.glob(f"{file.stem}.*.sh")]

@@ -3,6 +3,7 @@
 import os
 import pickle
 import re
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from virtual_contrast.brain import checks as brain_checks
 from virtual_contrast.breast import checks as breast_checks
-from virtual_contrast.cli.conda import activate_once, create_in_turn, provide_conda
+from virtual_contrast.cli.conda import provide_conda
 from virtual_contrast.cli.console import talking_to_user
 from virtual_contrast.cli.gpus import visible_gpus
 from virtual_contrast.cli.installation import library_for_jobs
@@ -26,7 +27,7 @@ from virtual_contrast.study.checks import check_images
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.methods import UNMASKED
-from virtual_contrast.study.paths import CACHE
+from virtual_contrast.study.paths import CACHE, NVIDIA_DRIVER
 from virtual_contrast.study.planning import UnsoundStudy, plan_study
 from virtual_contrast.study.study import Study
 
@@ -170,6 +171,10 @@ def prepare_jobs(workflow: Any) -> None:
     if workflow.nodes is None and (gpus := visible_gpus()):
         workflow.global_resources.setdefault("gpu", len(gpus))
     if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
+        from virtual_contrast.cli import patches  # Only the workflow needs Snakemake.
+
         provide_conda()
-        activate_once()
-        create_in_turn()
+        patches.ask_conda_once()
+        patches.create_in_turn()
+        if not workflow.remote_exec:
+            patches.start_warm(has_gpu=NVIDIA_DRIVER.exists() or bool(shutil.which("nvidia-smi")))

@@ -47,7 +47,9 @@ def _reading(path: Path) -> Iterator[Any]:
     try:
         yield file_format
     except file_format.ERRORS as error:
-        cause = " ".join((str(error).strip() or repr(error)).splitlines()[-1].split())
+        # ITK's messages start with its own source file, and may end with an unrelated errno.
+        lines = [line for line in str(error).splitlines() if not line.startswith("Reason:")]
+        cause = " ".join(lines[-1].split()) if lines else type(error).__name__
         raise InputError(f"{path} cannot be read ({cause}); copy it again") from None
 
 

@@ -4,7 +4,6 @@ import functools
 import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -12,10 +11,10 @@ from torch import Tensor, nn
 
 from virtual_contrast.errors import InputError
 from virtual_contrast.progress import log
+from virtual_contrast.study.paths import NVIDIA_DRIVER
 
 Network = TypeVar("Network", bound=nn.Module)
 
-NVIDIA_DRIVER = Path("/dev/nvidiactl")
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
 

@@ -43,11 +43,13 @@ class StudyImages:
         slices = {case: self.slices(case) for case in cases}
         # A window from the real image would show in which of the two just fills it.
         spans = {case: _span(before) for case, (_, before, _, _) in slices.items()}
-        ratios = [_span(real, 99.8) / spans[case] for case, (_, _, real, _) in slices.items()]
+        ratios = [_span(real, 100) / spans[case] for case, (_, _, real, _) in slices.items()]
+        # Wide, since a lesion is often the brightest part of its slice.
+        white = np.percentile(ratios, 90)
         pictures: dict[str, dict[str, object]] = {}
         for case, (z, before, real, synthetic) in slices.items():
             is_scaled = self.organ == "brain"
-            window = (0, 1) if is_scaled else (before.min(), spans[case] * np.median(ratios))
+            window = (0, 1) if is_scaled else (before.min(), spans[case] * white)
             height, width = np.multiply(real.shape, self.store.load(case, "mask").grid.spacing[1:])
             shown = {"real": _encode(real, *window), "synthetic": _encode(synthetic, *window)}
             pictures[case] = {**shown, "slice": z, "ratio": round(float(width / height), 4)}

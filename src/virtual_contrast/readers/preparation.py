@@ -1,5 +1,6 @@
 """A reading set: a page for each reader, and the key."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -42,19 +43,28 @@ def prepare(
     pictures = images.pictures(cases)
     random = np.random.default_rng(seed_from(seed, method, pictures))
 
-    key, items = [], []
+    key = []
+    versions: dict[str, list[dict[str, object]]] = defaultdict(list)
     for place, case in enumerate(cases):
         task, own = ("discrimination", "quality")[place % 2], pictures[case]
         for truth in ("synthetic",) if task == "quality" else ("real", "synthetic"):
             item = "".join(random.choice(LETTERS, 8))
             shown = [own["real"], own[truth]] if task == "quality" else [own[truth]]
-            items.append({"item": item, "task": task, "images": shown, "ratio": own["ratio"]})
+            versions[case].append(
+                {"item": item, "task": task, "images": shown, "ratio": own["ratio"]}
+            )
             about = {"case": case, "slice": own["slice"], "method": method}
             key.append({"item": item, "task": task, "truth": truth, **about})
     write_sheet(out / "key.csv", key)
 
     pages = [out / "pages" / f"reader-{number}.html" for number in range(1, readers + 1)]
-    for page in progress(pages, "Page"):
+    halves = random.permutation(len(cases[::2])).repeat(2)
+    for turn, page in enumerate(progress(pages, "Page")):
+        # One version of each patient, since twins can be compared. Readers take turns at them.
+        items = [
+            own[(turn + half) % len(own)]
+            for own, half in zip(versions.values(), halves, strict=False)
+        ]
         shuffled = (items[index] for index in random.permutation(len(items)))
         ordered = sorted(shuffled, key=lambda item: item["task"] == "quality")
         reading = {"reader": page.stem, "items": ordered, "aspects": ASPECTS[images.organ]}

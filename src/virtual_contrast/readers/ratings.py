@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from virtual_contrast.data.sheets import Row, has_columns, read_sheet
 from virtual_contrast.errors import InputError, Problems
@@ -45,19 +46,25 @@ PARSERS: dict[str, Callable[[str], int | None]] = {
 }
 
 
+class Item(NamedTuple):
+    task: str
+    is_real: bool
+    case: str
+
+
 @dataclass
 class Ratings:
     """By task, then by reader and what was rated. A missing rating is None."""
 
-    # The key's items, with the task of each and whether it is real.
-    key: dict[str, tuple[str, bool]]
+    key: dict[str, Item]
     of: dict[str, dict[tuple[str, ...], int | None]] = field(default_factory=dict)
     malignant: dict[str, bool] = field(default_factory=dict)
     _spellings: dict[tuple[str, str], str] = field(default_factory=dict)
     _places: dict[tuple[str, ...], str] = field(default_factory=dict)
 
-    def items_of(self, task: str) -> list[str]:
-        return [item for item, (own, _) in self.key.items() if own == task]
+    def expected(self, task: str) -> int:
+        """A page has one item of each of the key's cases."""
+        return len({item.case for item in self.key.values() if item.task == task})
 
     def add(self, task: str, row: Row, place: str) -> None:
         *columns, rating = COLUMNS[task]
@@ -107,13 +114,15 @@ def _task_of(file: Path) -> str:
     raise InputError(f"{file} needs the columns of one task: {known} and pathology")
 
 
-def _read_key(path: Path) -> dict[str, tuple[str, bool]]:
+def _read_key(path: Path) -> dict[str, Item]:
     key, problems = {}, Problems()
     for row in read_sheet(path, ["item", "truth"]):
         with problems.about(f"{path}, line {row.line}"):
             if (item := row["item"].casefold()) in key:
                 raise InputError(f"item {row['item']} is listed twice")
             is_real = _either("truth", row["truth"].lower(), "real", "synthetic")
-            key[item] = row["task"].lower() or "discrimination", bool(is_real)
+            key[item] = Item(
+                row["task"].lower() or "discrimination", bool(is_real), row["case"] or item
+            )
     problems.raise_any()
     return key

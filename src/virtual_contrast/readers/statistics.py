@@ -35,22 +35,24 @@ def _distinct(rated: dict[tuple[str, ...], int | None], column: int) -> list[str
 
 def discrimination(ratings: Ratings) -> Iterator[Row]:
     """Precision is the share of real images among those that the reader called real."""
-    answers, items = ratings.of["discrimination"], ratings.items_of("discrimination")
+    answers = ratings.of["discrimination"]
     for reader in _distinct(answers, 0):
-        given = [(answers.get((reader, item)), ratings.key[item][1]) for item in items]
+        given = [
+            (a, ratings.key[item].is_real) for (own, item), a in answers.items() if own == reader
+        ]
         rated = [(bool(answer), is_real) for answer, is_real in given if answer is not None]
         yield {
             "reader": reader,
             **share("accuracy", [answer == is_real for answer, is_real in rated]),
             **share("precision", [is_real for answer, is_real in rated if answer]),
             "rated": len(rated),
-            "missing": len(items) - len(rated),
+            "missing": max(ratings.expected("discrimination"), len(given)) - len(rated),
         }
 
 
 def quality(ratings: Ratings) -> Iterator[Row]:
     scores = ratings.of["quality"]
-    items = ratings.items_of("quality") or _distinct(scores, 1)
+    items = _distinct(scores, 1)
     for reader, aspect in itertools.product(_distinct(scores, 0), _distinct(scores, 2)):
         rated = [score for item in items if (score := scores.get((reader, item, aspect)))]
         yield {
@@ -58,7 +60,7 @@ def quality(ratings: Ratings) -> Iterator[Row]:
             "aspect": aspect,
             **share("share", [score >= SATISFIED for score in rated]),
             "rated": len(rated),
-            "missing": len(items) - len(rated),
+            "missing": max(ratings.expected("quality"), len(items)) - len(rated),
         }
 
 

@@ -44,8 +44,8 @@ def trade_off_plot(tables: Tables) -> Figure:
             methods, *map(itertools.cycle, (PALETTE, MARKERS)), strict=False
         ):
             x, y = (tables.row("summary", cohort="test", method=method, metric=m) for m in metrics)
-            assert x is not None
-            assert y is not None
+            if not (x and y):
+                continue
             axes.hlines(y["mean"], x["ci_low"], x["ci_high"], colour, linewidth=1)
             axes.vlines(x["mean"], y["ci_low"], y["ci_high"], colour, linewidth=1)
             is_oracle = method == ORACLE

@@ -13,7 +13,7 @@ from virtual_contrast.errors import Problems
 from virtual_contrast.files import write_json
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.progress import progress
-from virtual_contrast.study.code import code_hashes
+from virtual_contrast.study.code import cached_code_hashes
 from virtual_contrast.study.study import Study
 from virtual_contrast.study.synthesisers import image_key
 
@@ -27,7 +27,7 @@ def check_images(
 ) -> None:
     """Raise an `InputError` unless all cases are sound. `cache` spares those that passed before."""
     users = [case for case in study.cases if not study.is_generated(study.groups[case.name])]
-    code = [code_hashes(Path(inspect.getfile(each))) for each in (check_case, patient_mark)]
+    code = cached_code_hashes([Path(inspect.getfile(each)) for each in (check_case, patient_mark)])
     keys = {
         case.name: text_hash(code, _options(study, case), *map(content.get, case.files.values()))
         for case in users

@@ -1,13 +1,17 @@
 """Hashes of the code that a step can reach, blind to comments, messages and formatting."""
 
 import ast
+import contextlib
 import functools
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from virtual_contrast.files import file_hash, write_json
 from virtual_contrast.hashing import text_hash
+from virtual_contrast.study.paths import USER_CACHE
 
 SOURCE = Path(__file__).parents[2]
 
@@ -29,6 +33,24 @@ class _Statement:
     code: str
     defines: tuple[str, ...]
     uses: frozenset[Reference]
+
+
+def library_hash() -> str:
+    """Of every byte of the library's source."""
+    return text_hash(*map(file_hash, sorted(SOURCE.glob("virtual_contrast/**/*.py"))))
+
+
+def cached_code_hashes(files: Sequence[Path]) -> list[list[str]]:
+    """`code_hashes` of each, kept for as long as no source changes: parsing takes a second."""
+    cache = USER_CACHE / "code" / f"{library_hash()[:24]}.json"
+    known = json.loads(cache.read_bytes()) if cache.exists() else {}
+    keys = [text_hash(file.parent.name, file.name, file_hash(file)) for file in files]
+    if new := {key: file for key, file in zip(keys, files, strict=True) if key not in known}:
+        known |= {key: code_hashes(file) for key, file in new.items()}
+        # A cluster's nodes may see the home folder read-only.
+        with contextlib.suppress(OSError):
+            write_json(cache, known)
+    return [known[key] for key in keys]
 
 
 def code_hashes(script: Path) -> list[str]:

@@ -1,5 +1,7 @@
 """The folder that `predict` writes, and its record of each finished case."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,9 @@ from virtual_contrast.data.cases import Case
 from virtual_contrast.data.image_files import split_suffix
 from virtual_contrast.data.layouts.folders import OURS
 from virtual_contrast.data.store import Store
+from virtual_contrast.errors import InputError
+
+WRITTEN = ("images", "guard", "dicom", "volumes.csv", "shift.csv", "report.html")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,18 @@ class Delivery:
 
     def dicom(self, case: Case) -> Path:
         return self.folder / "dicom" / case.name
+
+    def check_nothing_is_lost(self, cases: Sequence[Case]) -> None:
+        """Only what an earlier prediction wrote may be replaced."""
+        written = [self.folder / name for name in WRITTEN]
+        if not (self.folder / OURS).exists() and (there := list(filter(os.path.lexists, written))):
+            raise InputError(f"{there[0]} is not from a prediction; choose another --out")
+        places = [place.resolve() for place in (self.folder, *written)]
+        for case in cases:
+            if any(f.resolve().is_relative_to(p) for f in case.files.values() for p in places):
+                raise InputError(
+                    f"{self.folder} holds the scans of {case.name}; choose another --out"
+                )
 
     def is_done(self, records: Store, case: Case, key: str) -> bool:
         if not records.has(case.name, "record"):

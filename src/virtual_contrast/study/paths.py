@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+NVIDIA_DRIVER = Path("/dev/nvidiactl")
+# What all projects share: conda, environments, released weights.
+USER_CACHE = Path.home() / ".cache" / "virtual-contrast"
 # What may be deleted at any time: hashes of the scans, and locks.
 CACHE = Path(".snakemake", "virtual-contrast")
 

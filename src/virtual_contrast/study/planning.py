@@ -68,7 +68,7 @@ def plan_study(name: str, settings: StudySettings) -> Study:
         check_patients_stay_together(cases, groups, "split")
     folds = {}
     with problems.about():
-        if training := [case for case in cases if groups[case.name] == "train"]:
+        if settings.masks and (training := [c for c in cases if groups[c.name] == "train"]):
             folds = dict(sorted(_folds(training, settings).items()))
     batches = defaultdict(list)
     for case in cases:

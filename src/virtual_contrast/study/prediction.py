@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from virtual_contrast import __version__
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.layouts import brain, breast
 from virtual_contrast.data.sequences import INPUTS
@@ -54,8 +53,11 @@ class Models:
     def files(self, settings: StudySettings) -> list[Path]:
         """Those that make the image, and the map if there are thresholds."""
         names = (guard_files if self.thresholds else image_files)(settings, self.method)
-        self.require(["manifest.json", *(descriptions(self.card.organ) if self.card.masks else ())])
         return self.require(names)
+
+    def descriptions(self) -> list[Path]:
+        plans = descriptions(self.card.organ) if self.card.masks else ()
+        return self.require(["manifest.json", *plans])
 
     def require(self, names: Sequence[str]) -> list[Path]:
         if missing := [name for name in names if not (self.folder / name).is_file()]:
@@ -82,4 +84,4 @@ def plan_prediction(settings: StudySettings, cases: Sequence[Case]) -> Study:
 
 def case_key(case: Case, content: Mapping[Path, str], made_by: str) -> str:
     """Changes with whatever would change the case's results."""
-    return text_hash(__version__, made_by, *(content[file] for file in case.files.values()))
+    return text_hash(made_by, *(content[file] for file in case.files.values()))

@@ -1,5 +1,7 @@
 """A study's cases, splits, folds and batches: all that is known without opening an image."""
 
+import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,6 +104,11 @@ class Study:
             for path in Path().glob(f"{folder_of(self.name, '*')}/*"):
                 if path.name.endswith((".mha", ".nii.gz")) and path.name not in current:
                     path.unlink()
+        # Nor a batch that is no more, whose cases are now in others.
+        for depth in ("*", "*/*"):
+            for folder in Path("results", self.name, "work").glob(f"{depth}/test-*/"):
+                if re.fullmatch(r"test-\d+", folder.name) and folder.name not in self.batches:
+                    shutil.rmtree(folder)
 
     def former_methods(self) -> list[str]:
         """Those that have results, but that the study no longer asks for."""

@@ -43,12 +43,12 @@ class EdgeSynthesiser(Translator):
     def forward(self, images: Tensor) -> Tensor:
         *coarser, finest = self.levels(images)
         pre, size = images[:, :1], images.shape[2:]
-        # Each level adds to the image of the one before, so all their losses shape the result.
-        made = [pre]
-        for head, features in zip(self.coarse_heads, coarser, strict=True):
-            made.append(made[-1] + functional.interpolate(head(features), size, mode="bilinear"))
+        coarse = [
+            pre + functional.interpolate(head(features), size)
+            for head, features in zip(self.coarse_heads, coarser, strict=True)
+        ]
         edges = self.edge_head(finest).float().sigmoid()
-        return torch.cat([made[-1] + self.head(finest), edges, *made[1:]], dim=1)
+        return torch.cat([pre + self.head(finest), edges, *coarse], dim=1)
 
 
 def translate(generator: Any, pre: Tensor) -> Tensor:

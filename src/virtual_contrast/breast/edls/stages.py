@@ -25,8 +25,10 @@ def edges_of(_: Array, post: Array) -> Array:
 
 
 def deep_supervision(coarse: Tensor, post: Tensor) -> Tensor:
-    """The L1 of each coarser level's image, summed."""
-    return (coarse - post).abs().mean((0, 2, 3)).sum()
+    """The L1 of each coarser level's image, at that level's own resolution, summed."""
+    errors = (coarse - post).flip(1).split(1, dim=1)
+    pooled = (functional.avg_pool2d(each, 2**level) for level, each in enumerate(errors, start=1))
+    return sum((each.abs().mean() for each in pooled), post.new_zeros(()))
 
 
 def train_areas(

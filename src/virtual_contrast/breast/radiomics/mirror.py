@@ -1,9 +1,10 @@
 """The tumour's mirror image across the midline."""
 
 import numpy as np
+from scipy import ndimage
 
 from virtual_contrast.breast.intensities import BLACK
-from virtual_contrast.data.images import LEFT_RIGHT, Array
+from virtual_contrast.data.images import LEFT_RIGHT, UPRIGHT, Array
 
 # Suppressed fat has about a quarter of the signal of bright tissue, and air a twentieth.
 TISSUE = 0.12
@@ -11,10 +12,13 @@ LEAST_TISSUE = 0.75
 
 
 def mirrored_region(pre: Array, tumour: Array, axes: str) -> Array | None:
-    """None where it would not be healthy tissue on the patient's other side."""
+    """None where it would not be tissue of the other breast, as in a scan of one."""
     mirror = np.flip(tumour, LEFT_RIGHT)
-    if axes[LEFT_RIGHT] != "L" or not tumour.any() or (mirror & tumour).any():
+    if axes != UPRIGHT or not tumour.any() or (mirror & tumour).any():
         return None
-    signal = pre - BLACK
-    is_tissue = signal[mirror] > TISSUE * np.percentile(signal, 99)
-    return mirror if is_tissue.mean() >= LEAST_TISSUE else None
+    signal = ndimage.median_filter(pre - BLACK, 3)
+    tissue = signal > TISSUE * np.percentile(signal, 99)
+    # Between two breasts, the skin lies further back than in front of either region.
+    fronts, column = tissue.argmax(axis=0), round(np.nonzero(tumour)[1].mean())
+    two_breasts = fronts[len(fronts) // 2] > max(fronts[column], fronts[-1 - column])
+    return mirror if two_breasts and tissue[mirror].mean() >= LEAST_TISSUE else None

@@ -2,6 +2,8 @@
 
 import copy
 import datetime
+import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from pydicom.uid import ExplicitVRLittleEndian, generate_uid
 from virtual_contrast import __version__
 from virtual_contrast.data.formats.dicom import series_in
 from virtual_contrast.data.images import Image
+from virtual_contrast.errors import InputError
 from virtual_contrast.files import atomic
 
 NAME = "virtual-contrast"
@@ -34,6 +37,14 @@ MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "AccessionNumber"),
     *("StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
 )
+_DATE = r"[12]\d{3}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+# Anonymisers also fill these with what DICOM does not allow, and highdicom then refuses them.
+STRICT = {
+    "PatientSex": "[MFO]",
+    "PatientBirthDate": _DATE,
+    "StudyDate": _DATE,
+    "StudyTime": r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?",
+}
 
 
 def _sources(series: Path) -> list[Any]:
@@ -43,6 +54,9 @@ def _sources(series: Path) -> list[Any]:
     shared = {name: generate_uid() for name in ("StudyInstanceUID", "FrameOfReferenceUID")}
     shared_too = {"SliceThickness": f"{found.grid.spacing[2]:.6g}", **dict.fromkeys(MAY_BE_EMPTY)}
     for source in sources:
+        for name, form in STRICT.items():
+            if not re.fullmatch(form, str(source.get(name))):
+                source.pop(name, None)
         for name, value in (shared | shared_too).items():
             if not source.get(name):
                 setattr(source, name, value)
@@ -61,7 +75,16 @@ def write_derived(folder: Path, series: Path, image: Image, levels: Image | None
         stored = np.round((pixels - intercept) / slope).clip(0, LARGEST).astype("<u2")
         _save(folder / "synthetic" / f"{number:04}.dcm", _derive(source, stored, number, shared))
     if levels is not None:
-        _save(folder / "guard.dcm", _segmentation(sources, levels.on(grid).voxels.T))
+        # highdicom's warnings and errors quote the patient's details.
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                segmentation = _segmentation(sources, levels.on(grid).voxels.T)
+            except (AttributeError, TypeError, ValueError):
+                raise InputError(
+                    f"{series} has headers that a DICOM segmentation cannot refer to; "
+                    "convert it to NIfTI"
+                ) from None
+        _save(folder / "guard.dcm", segmentation)
 
 
 def _series_attributes(how: str) -> dict[str, object]:

@@ -3,6 +3,7 @@
 Messages name files and counts, and never quote a header: it may identify the patient.
 """
 
+import filecmp
 import functools
 import itertools
 import struct
@@ -15,6 +16,7 @@ import numpy as np
 import pydicom
 import SimpleITK
 from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.pixels.utils import get_expected_length
 
 from virtual_contrast.data.formats.limits import check_shape
 from virtual_contrast.data.formats.signatures import dicom_files
@@ -44,7 +46,11 @@ class Series:
 
 
 def series_in(folder: Path) -> Series:
-    return _series(folder, tuple((file, file.stat().st_ctime_ns) for file in dicom_files(folder)))
+    files = tuple((file, file.stat().st_ctime_ns) for file in dicom_files(folder))
+    try:
+        return _series(folder, files)
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(f"{folder} has a file with a damaged header; copy it again") from None
 
 
 @functools.lru_cache(maxsize=16)
@@ -78,15 +84,20 @@ def _series(folder: Path, files: tuple[tuple[Path, int], ...]) -> Series:
 
 def _headers(folder: Path, files: list[Path]) -> dict[Path, Any]:
     """Of the images, which must be alike. A second copy of one is left out."""
-    by_instance = {}
+    headers = {}
+    by_instance: dict[object, Path] = {}
     for file in files:
         header = pydicom.dcmread(file, stop_before_pixels=True)
         if int(header.get("NumberOfFrames") or 1) > 1:
             raise InputError(f"{file} is multi-frame DICOM; convert it to NIfTI, as with dcm2niix")
         if missing := [name for name in PLACEMENT if not header.get(name)]:
             raise InputError(f"{file} has no {missing[0]}; keep only whole MR images in {folder}")
-        by_instance[header.get("SOPInstanceUID"), *header.ImagePositionPatient] = file, header
-    headers = dict(by_instance.values())
+        twin = by_instance.setdefault((header.get("SOPInstanceUID"), *_position(header)), file)
+        if twin == file or not filecmp.cmp(twin, file, shallow=False):
+            headers[file] = header
+    for file in folder.glob("[!.]*"):
+        if file.is_file() and not (file.stat().st_size or file.suffix[1:].isalpha()):
+            raise InputError(f"{file} is empty; copy it again, or remove it if it is no slice")
     if not headers:
         raise InputError(f"{folder} holds no DICOM files")
     for name in ("SeriesInstanceUID", "EchoNumbers"):
@@ -142,5 +153,5 @@ def _check_whole(file: Path) -> None:
     """SimpleITK would fill what is missing with zeros."""
     stored = pydicom.dcmread(file)
     length, syntax = len(stored.get("PixelData") or b""), stored.file_meta.TransferSyntaxUID
-    if length < (1 if syntax.is_encapsulated else pydicom.pixels.utils.get_expected_length(stored)):
+    if not length or (not syntax.is_encapsulated and length < get_expected_length(stored)):
         raise InputError(f"{file} is cut short; copy it again")

@@ -1,5 +1,7 @@
 """MetaImage and NRRD, through SimpleITK."""
 
+import itertools
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,14 @@ from virtual_contrast.data.formats.limits import check_shape
 from virtual_contrast.data.images import RAS_TO_LPS, Array, Grid, Image
 from virtual_contrast.errors import InputError
 
-ERRORS = (RuntimeError,)
+ERRORS = (OSError, RuntimeError, zlib.error)
+READERS = {".mha": "MetaImageIO", ".nrrd": "NrrdImageIO"}
 
 
 def read_grid(path: Path) -> Grid:
     header = SimpleITK.ImageFileReader()
     header.SetFileName(str(path))
+    header.SetImageIO(READERS[path.suffix.lower()])
     header.ReadImageInformation()
     size, given = header.GetSize(), header.GetDimension()
     check_shape(path, size)
@@ -31,11 +35,26 @@ def read_grid(path: Path) -> Grid:
 
 
 def read_voxels(path: Path, grid: Grid) -> Array:
-    file = SimpleITK.ReadImage(str(path))
+    reader = READERS[path.suffix.lower()]
+    if reader == "MetaImageIO":
+        _check_sum(path)
+    file = SimpleITK.ReadImage(str(path), imageIO=reader)
     return np.array(SimpleITK.GetArrayViewFromImage(file), np.float32).T.reshape(grid.shape)
 
 
-def as_itk(image: Image, flat: bool) -> Any:
+def _check_sum(path: Path) -> None:
+    """ITK takes what it can of a damaged compressed MetaImage, and says nothing."""
+    with path.open("rb") as file:
+        lines = list(itertools.takewhile(lambda line: b"ElementDataFile" not in line, file))
+        if any(line.split() == [b"CompressedData", b"=", b"True"] for line in lines):
+            stream = zlib.decompressobj(wbits=47)
+            while not stream.eof and (part := file.read(2**16)):
+                stream.decompress(part)
+            if not stream.eof:
+                raise zlib.error("its voxels are cut short")
+
+
+def _as_itk(image: Image, flat: bool) -> Any:
     axes, affine = 2 if flat else 3, RAS_TO_LPS @ image.affine
     file = SimpleITK.GetImageFromArray((image.voxels[..., 0] if flat else image.voxels).T)
     spacing = np.linalg.norm(affine[:axes, :axes], axis=0)
@@ -46,6 +65,6 @@ def as_itk(image: Image, flat: bool) -> Any:
 
 
 def write(path: Path, image: Image, flat: bool, description: str) -> None:
-    file = as_itk(image, flat)
+    file = _as_itk(image, flat)
     file.SetMetaData("Description", description)
     SimpleITK.WriteImage(file, str(path), useCompression=True)

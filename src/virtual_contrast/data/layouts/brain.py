@@ -61,4 +61,9 @@ def _named(data: Path) -> Iterator[Found]:
         elif parts := _BRATS.fullmatch(stem):
             yield parts[1], _IMAGE_OF_SUFFIX[parts[2].lower()], path
         elif image := _IMAGE_OF_NAME.get(stem.lower()):
+            if len(path.relative_to(data).parts) > 2:
+                raise InputError(
+                    f"{path} lies too deep to tell its patient from its visit. Give the folder "
+                    "that holds the cases' folders, or a case sheet with a `patient` column"
+                )
             yield path.absolute().parent.name, image, path

@@ -6,6 +6,7 @@ DICOM series is both `pre` and `post-0001`.
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from virtual_contrast.errors import InputError, Problems
 
 SPLIT_FILE = "train_test_splits.csv"
 _PHASE = re.compile(r"(.+)_(\d{4})")
+_NOT_PRE = re.compile(r"(^|[_. -])(post\d*|seg|mask)$", re.IGNORECASE)
 
 
 def phase_key(phase: int) -> str:
@@ -62,13 +64,19 @@ def find_scans(data: Path) -> list[Case]:
     name, suffix = split_suffix(data.name)
     if data.is_file() and not suffix:
         return read_case_sheet(data, ["pre"])
+    images = [(name, data)] if data.is_file() else list(images_below(_image_folder(data)))
+    phases = {path: parts for stem, path in images if (parts := _PHASE.fullmatch(stem))}
+    counts = Counter(parts[1] for parts in phases.values())
+    dynamic = {p[1] for p in phases.values() if int(p[2]) == 0 and counts[p[1]] > 1}
     found = []
-    for stem, path in [(name, data)] if data.is_file() else images_below(_image_folder(data)):
-        phase = _PHASE.fullmatch(stem)
-        if not (phase and phase[1] == path.absolute().parent.name):
+    for stem, path in images:
+        phase, folder = phases.get(path), path.absolute().parent.name
+        if phase and (phase[1] in dynamic or phase[1] == folder):
+            found += [(phase[1], "pre", path)] * (int(phase[2]) == 0)
+        elif _NOT_PRE.search(stem):
+            raise InputError(f"{path} seems no pre-contrast scan; list the cases in a sheet")
+        else:
             found.append((stem, "pre", path))
-        elif int(phase[2]) == 0:
-            found.append((phase[1], "pre", path))
     if not found:
         raise InputError(f"{data} holds no pre-contrast slices or volumes")
     return gather_cases(found, lambda _: None)

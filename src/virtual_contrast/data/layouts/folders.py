@@ -22,13 +22,18 @@ def files_below(data: Path) -> Iterator[Path]:
     if not data.is_dir():
         raise InputError(f"the data {data} does not exist")
     visited = set()
-    for folder, subfolders, files in os.walk(data, followlinks=True):
+    for folder, subfolders, files in os.walk(data, onerror=_refuse, followlinks=True):
         if (real := os.path.realpath(folder)) in visited or OURS in subfolders:
             subfolders.clear()
             continue
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         yield from (Path(folder, name) for name in sorted(files) if not name.startswith("."))
+
+
+def _refuse(error: OSError) -> None:
+    if Path(error.filename).name != "lost+found":
+        raise InputError(f"{error.filename} cannot be listed: {error.strerror}")
 
 
 def images_below(data: Path) -> Iterator[tuple[str, Path]]:

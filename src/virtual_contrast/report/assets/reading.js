@@ -24,7 +24,7 @@ const firstOfQuality = questions.findIndex(({ task }) => task === "quality");
 const steps = [...questions.slice(0, firstOfQuality), { pause: true }, ...questions.slice(firstOfQuality)];
 
 const storageKey = ["virtual-contrast", reader, ...items.map(({ item }) => item)].join();
-const state = JSON.parse(localStorage.getItem(storageKey)) ?? { place: 0, closed: false, answers: {} };
+const state = JSON.parse(localStorage.getItem(storageKey)) ?? { place: 0, closed: false, answers: {}, brightness: 1 };
 const keyOf = ({ item, aspect }) => `${item} ${aspect}`;
 const ofTask = (name) => questions.filter(({ task }) => task === name);
 const answered = (task) => `${ofTask(task).filter((each) => state.answers[keyOf(each)]).length} of ${ofTask(task).length}`;
@@ -69,6 +69,7 @@ function show() {
     task?.help ?? (step ? "Press Enter to close it for good and start part 2, or ← to go back." : "Press 1 and 2 to save.");
   byId("progress").textContent = `${reader}. Answered: ${answered("discrimination")} in part 1, ${answered("quality")} in part 2.`;
   byId("images").style.setProperty("--aspect", step?.ratio);
+  byId("images").style.setProperty("--brightness", state.brightness);
   byId("images").replaceChildren(
     ...(step?.images ?? []).map((src, index) =>
       element("figure", {}, element("img", { src, alt: "A slice" }), element("figcaption", {}, task.captions[index])),
@@ -89,8 +90,12 @@ document.addEventListener("keydown", (event) => {
   const step = steps[state.place];
   const choice = TASKS[step?.task]?.choices[event.key.toLowerCase()];
   const move = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+  const brighter = { "+": 1.25, "=": 1.25, "-": 0.8 }[event.key];
   if (choice) answer(state.place, choice);
-  else if (move) go(state.place + move);
+  else if (brighter) {
+    state.brightness *= brighter;
+    go(state.place);
+  } else if (move) go(state.place + move);
   else if (event.key === "Enter" && step?.pause) next();
   else if (!step?.task && "12".includes(event.key)) save(Object.keys(TASKS)[event.key - 1]);
   else return;
