@@ -11,8 +11,8 @@ studies:
     # An epoch has nine times the demo's slices. EDLS's two stages share those of one baseline.
     baselines: {training: {epochs: 8}}
     edls:
-      areas: {training: {epochs: 2}}
-      synthesis: {training: {epochs: 6}}
+      areas: {training: {epochs: 1}}
+      synthesis: {training: {epochs: 7}}
     prior: {training: {epochs: 8}}
     unet: {training: {epochs: 5}}
     refiners: {contrast: {epochs: 2}, tumour: {epochs: 1}}

@@ -4,6 +4,9 @@ wildcard_constraints:
 
 rule adopt:
     """A copy, so that the study's own models folder is whole."""
+    input:
+        # nnU-Net reads its plans together with the data set's description.
+        lambda w: [f"{PLANS}/{w.file.replace('plans', 'dataset')}"] * w.file.endswith("plans.json"),
     output:
         copies=["results/{study}/{folder}/{file}"],
     log:

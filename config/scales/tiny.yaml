@@ -63,8 +63,15 @@ breast:
     training: &gan_epochs
       {epochs: 32, batch_size: 4, learning_rate: 5.0e-3, discriminator_learning_rate: 1.0e-3}
   edls:
-    areas: {<<: *gan, training: {<<: *gan_epochs, epochs: 8}}
-    synthesis: {<<: *gan, training: {<<: *gan_epochs, epochs: 24}}
+    areas: {<<: *gan, training: {<<: *gan_epochs, epochs: 4, discriminator_learning_rate: 1.0e-4}}
+    synthesis:
+      <<: *gan
+      discriminator: {width: 8, downsamplings: 1}
+      training: {<<: *gan_epochs, epochs: 28, discriminator_learning_rate: 2.0e-4}
+    threshold: 0.05
+    # The other reading of the paper's two weights, which did better on phantoms.
+    image_weight: 6
+    supervision_weight: 1
   reader:
     network: {base_features: 8, max_features: 32, largest_patch: 64, batch_size: 4}
     training: {<<: *nnunet, epochs: 25}

@@ -12,7 +12,12 @@ from virtual_contrast.brain.translation.network import build_network
 from virtual_contrast.brain.translation.planning import plan_translation
 from virtual_contrast.brain.translation.prediction import TranslationSynthesiser
 from virtual_contrast.brain.translation.training import PatchTask, train_translation
-from virtual_contrast.brain.yoda.network import CUMULATIVE_ALPHA, YodaUNet, unet_arguments
+from virtual_contrast.brain.yoda.network import (
+    CUMULATIVE_ALPHA,
+    YodaUNet,
+    fold_upsampling,
+    unet_arguments,
+)
 from virtual_contrast.brain.yoda.prediction import YodaSynthesiser
 from virtual_contrast.brain.yoda.slabs import View, brain_box
 from virtual_contrast.brain.yoda.training import SlabTask, train_yoda
@@ -38,6 +43,18 @@ def test_the_published_translation_network(expected):
     network = build_network(reference["arch_kwargs"], guided=True, segments=True).eval()
     network.load_state_dict(reference["network_weights"])
     torch.testing.assert_close(network(reference["input"]), reference["output"], atol=1e-4, rtol=0)
+
+
+def test_folding_the_upsampling_changes_no_output():
+    torch.manual_seed(0)
+    network = YodaUNet(unet_arguments(TINY.yoda.network, guided=False, segments=False)).eval()
+    for weight in network.parameters():
+        nn.init.normal_(weight, std=0.1)
+    slabs = torch.randn(2, 20, 16, 24)
+    before = network(slabs)
+    fold_upsampling(network)
+    assert sum(isinstance(each, nn.ConvTranspose2d) for each in network.modules()) == 2
+    torch.testing.assert_close(network(slabs), before)
 
 
 def test_the_paper_size_yoda_and_its_noise_schedule():

@@ -6,7 +6,6 @@ import pytest
 from scipy import ndimage
 from support import voxels_of
 
-from virtual_contrast.brain.scoring import LESION_RULES
 from virtual_contrast.evaluation.fidelity import mae, psnr, ssim
 from virtual_contrast.evaluation.intervals import estimate, resample
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
@@ -21,9 +20,9 @@ def test_the_brats_organisers_dice(expected):
         found, truth = (voxels_of(folder / f"{case}_{k}.nii.gz") == 3 for k in ("found", "truth"))
         assert {
             "dice": dice(found, truth),
-            "lesionwise_gli": lesionwise_dice(found, truth, 1, *LESION_RULES["glioma"]),
-            "lesionwise_men": lesionwise_dice(found, truth, 1, *LESION_RULES["meningioma"]),
-            "lesionwise_met": lesionwise_dice(found, truth, 1, *LESION_RULES["metastasis"]),
+            "lesionwise_gli": lesionwise_dice(found, truth, 1, "glioma"),
+            "lesionwise_men": lesionwise_dice(found, truth, 1, "meningioma"),
+            "lesionwise_met": lesionwise_dice(found, truth, 1, "metastasis"),
         } == pytest.approx({name: float(value) for name, value in row.items()})
 
 
@@ -33,11 +32,13 @@ def test_lesionwise_dice_by_hand():
     truth[15:19] = True  # missed: 0
     truth[30], found[30] = True, True  # too small to count
     found[50] = True  # spurious: 0
-    assert lesionwise_dice(found, truth, voxel_mm3=1) == pytest.approx((2 / 3) / 3)
-    assert lesionwise_dice(found, truth, voxel_mm3=8) == pytest.approx((2 / 3 + 1) / 4)
+    assert lesionwise_dice(found, truth, 1, "glioma") == pytest.approx((2 / 3) / 3)
+    assert lesionwise_dice(found, truth, 8, "glioma") == pytest.approx((2 / 3 + 1) / 4)
     assert dice(found, truth) == pytest.approx(2 * 3 / (4 + 9))
     assert (
-        dice(found & False, truth & False) == lesionwise_dice(found & False, truth & False, 1) == 1
+        dice(found & False, truth & False)
+        == lesionwise_dice(found & False, truth & False, 1, "glioma")
+        == 1
     )
 
 

@@ -157,6 +157,8 @@ def predicted(breast, tmp_path_factory):
         pixels = pixels_of(breast.results / f"images/null-image/{case}.mha")
         write_slice(project.folder / f"new/as {case}.mha", pixels)
     shutil.copy(breast.data / "images/a/a_0000.nii.gz", project.folder / "new/volume.nii.gz")
+    (other,) = write_breasts(project.folder / "more", ["other"])
+    shutil.copy(other.scan, project.folder / "new/other.nii.gz")
     project.output = project.run("predict", "--model=copied", "--cases=new", "--out=new/out")
     return project
 
@@ -181,6 +183,8 @@ def test_predict_gives_a_volume_the_same_slice_and_says_what_the_bound_covers(br
     slices = pixels_of(out / "images/volume.nii.gz")[:, ::-1]
     assert sum(np.allclose(each, own, atol=0.05) for each in slices) == 1
     (row,) = predicted.table(out / "volumes.csv", case="volume")
+    assert "helped to set the thresholds" in row["caveat"]
+    (row,) = predicted.table(out / "volumes.csv", case="other")
     assert "only the slice where the tumour is largest" in row["caveat"]
 
 
@@ -189,10 +193,10 @@ def test_predict_skips_what_is_done(predicted):
     kept = (out / "images/as NA.mha").stat().st_mtime_ns
     (out / "guard/as 007.mha").unlink()
     output = predicted.run("predict", "--model=copied", "--cases=new", "--out=new/out")
-    assert "2 of 3 cases are already done" in output
+    assert "3 of 4 cases are already done" in output
     assert (out / "guard/as 007.mha").exists()
     assert (out / "images/as NA.mha").stat().st_mtime_ns == kept
-    assert len(predicted.table(out / "volumes.csv")) == 3
+    assert len(predicted.table(out / "volumes.csv")) == 4
 
 
 def test_predict_refuses_the_oracle_a_raw_slice_and_thresholds_of_other_models(breast_copy):

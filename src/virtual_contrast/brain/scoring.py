@@ -13,9 +13,6 @@ from virtual_contrast.guard.maps import SHOWN_PROBABILITY
 from virtual_contrast.progress import progress
 from virtual_contrast.study.settings import Tumour
 
-# BraTS 2023's dilations, and the size in mm3 up to which a lesion is left out.
-LESION_RULES = {"glioma": (3, 50), "meningioma": (1, 50), "metastasis": (1, 2)}
-
 
 def measure_cases(store: Store, tumour: Tumour | None, out: Path) -> None:
     for case in progress(store.cases, "Scoring case"):
@@ -38,7 +35,7 @@ def _metrics(store: Store, case: str, tumour: Tumour) -> dict[str, float]:
     spurious = found & far_from(enhancing, grid.spacing)
     overlap = {
         "dice": dice(found, enhancing),
-        "lesionwise_dice": lesionwise_dice(found, enhancing, grid.voxel_mm3, *LESION_RULES[tumour]),
+        "lesionwise_dice": lesionwise_dice(found, enhancing, grid.voxel_mm3, tumour),
         "spurious_ml": spurious.sum() * grid.voxel_mm3 / 1000,
     }
     if store.has(case, SECOND_READER):

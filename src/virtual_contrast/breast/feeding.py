@@ -35,7 +35,7 @@ def load_network(architecture: Callable[..., nn.Module], model: Path) -> nn.Modu
     with torch.device("meta"):
         network = architecture(**stored["arguments"])
     network.load_state_dict(stored["weights"], assign=True)
-    return find_device().place(network).eval().requires_grad_(False)
+    return find_device().freeze(network)
 
 
 @torch.inference_mode()

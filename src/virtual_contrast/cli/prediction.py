@@ -129,6 +129,6 @@ def _run_turn(studies: Studies, task: Task, work: Path, options: Sequence[str]) 
     studies.save(work / "plan")
     (work / "task").write_bytes(pickle.dumps(task))
     arguments = [*options, f"--directory={work}"]
-    if call_snakemake("rules/predict.smk", arguments, slurm=False, quiet=["all"]):
+    if call_snakemake("rules/predict.smk", arguments, slurm=False, quiet=["rules", "host"]):
         raise InputError(f"the prediction stopped; its logs are in {results / 'logs'}")
     shutil.rmtree(work)

@@ -100,6 +100,8 @@ def _convert(root: Path) -> Path:
             shutil.rmtree(work, ignore_errors=True)
             work.mkdir()
             (work / "source").symlink_to(root.resolve())
-            if call_snakemake("rules/released.smk", [f"--directory={work}"], False, ["all"]):
+            if call_snakemake(
+                "rules/released.smk", [f"--directory={work}"], False, ["rules", "host"]
+            ):
                 raise InputError(f"the weights in {root} cannot be used, for the reason above")
     return models

@@ -160,13 +160,17 @@ def studies_for(workflow: Any) -> Studies:
         return Studies.plan(workflow.config, workflow.configfiles, workflow.output_settings.dryrun)
 
 
+def keep_memory() -> None:
+    """Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew."""
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
+
+
 def prepare_jobs(workflow: Any) -> None:
     """Set what jobs inherit: this library, and none of the user's own packages."""
     os.environ["PYTHONPATH"] = str(library_for_jobs())
     os.environ["PYTHONNOUSERSITE"] = "1"
-    # Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew.
-    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
+    keep_memory()
     # On one machine, each GPU serves one job at a time, unless the user says otherwise.
     if workflow.nodes is None and (gpus := visible_gpus()):
         workflow.global_resources.setdefault("gpu", len(gpus))

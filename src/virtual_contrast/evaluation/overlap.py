@@ -3,7 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
-from virtual_contrast.data.images import Array
+from virtual_contrast.data.images import Array, bounding_box
+from virtual_contrast.study.settings import Tumour
+
+# BraTS 2023's dilations, and the size in mm3 up to which a lesion is left out.
+LESION_RULES = {"glioma": (3, 50), "meningioma": (1, 50), "metastasis": (1, 2)}
 
 
 def dice(found: Array, reference: Array) -> float:
@@ -12,10 +16,13 @@ def dice(found: Array, reference: Array) -> float:
     return 2 * int((found & reference).sum()) / sizes if sizes else 1.0
 
 
-def lesionwise_dice(
-    found: Array, reference: Array, voxel_mm3: float, dilations: int = 3, least_mm3: float = 50
-) -> float:
-    """BraTS 2023's lesion-wise Dice, by default with its settings for gliomas."""
+def lesionwise_dice(found: Array, reference: Array, voxel_mm3: float, tumour: Tumour) -> float:
+    """BraTS 2023's lesion-wise Dice."""
+    if not (either := found | reference).any():
+        return 1.0
+    dilations, least_mm3 = LESION_RULES[tumour]
+    within = bounding_box(either, margin=dilations)
+    found, reference = found[within], reference[within]
     touching = np.ones((3, 3, 3))
     edge_neighbours = ndimage.generate_binary_structure(3, 2)
     dilated = ndimage.binary_dilation(reference, edge_neighbours, iterations=dilations)

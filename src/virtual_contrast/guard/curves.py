@@ -78,14 +78,20 @@ class Curves:
         return {"et_vox": self.et_voxels, **{name: float(value) for name, value in figures.items()}}
 
 
-def measure_curves(evidence: Evidence, enhancing: Array, thresholds: Array = GRID) -> Curves:
-    """The curves of a case whose reference enhancing tumour is the mask `enhancing`."""
+def measure_curves(
+    evidence: Evidence, enhancing: Array, thresholds: Array = GRID, far: Array | None = None
+) -> Curves:
+    """The curves of a case whose reference enhancing tumour is the mask `enhancing`.
+
+    `far` is `far_from` that, for callers who have it already.
+    """
     score, shown, mask = evidence.score, evidence.shown, evidence.mask
     enhancing = enhancing & mask
+    far = far_from(enhancing, evidence.spacing) if far is None else far
 
     def reaching(scores: Array) -> Array:
-        first_reached = np.searchsorted(-thresholds, -scores.astype(np.float64))
-        return np.bincount(first_reached, minlength=len(thresholds) + 1).cumsum()[:-1]
+        # NumPy's vectorised sort is faster than finding each voxel's place among the thresholds.
+        return len(scores) - np.searchsorted(np.sort(scores).astype(np.float64), thresholds)
 
     unshown = score[enhancing & ~shown]
     lesions = _half_covered_at(evidence, enhancing)
@@ -98,7 +104,7 @@ def measure_curves(evidence: Evidence, enhancing: Array, thresholds: Array = GRI
         missed_lesions=len(lesions) - reaching(lesions),
         marked=shown.sum() + reaching(score[mask & ~shown]),
         supported=reaching(evidence.support[shown]),
-        falsely_supported=reaching(evidence.support[shown & far_from(enhancing, evidence.spacing)]),
+        falsely_supported=reaching(evidence.support[shown & far]),
     )
 
 
@@ -113,11 +119,15 @@ def far_from(enhancing: Array, spacing: tuple[float, ...]) -> Array:
 
 def _half_covered_at(evidence: Evidence, enhancing: Array) -> Array:
     """For each lesion, the highest lambda at which half of it is covered."""
-    lesions, _ = ndimage.label(enhancing, np.ones((3,) * enhancing.ndim))
+    if not enhancing.any():
+        return np.array([])
+    within = bounding_box(enhancing)
+    shown, score = evidence.shown[within], evidence.score[within]
+    lesions, _ = ndimage.label(enhancing[within], np.ones((3,) * enhancing.ndim))
     lambdas = []
     for number, box in enumerate(ndimage.find_objects(lesions), start=1):
         lesion = lesions[box] == number
-        covered_at = np.where(evidence.shown[box], np.inf, evidence.score[box])[lesion]
+        covered_at = np.where(shown[box], np.inf, score[box])[lesion]
         if len(covered_at) * evidence.voxel_size >= LEAST_LESION:
             lambdas.append(np.sort(covered_at)[len(covered_at) // 2])
     return np.array(lambdas)

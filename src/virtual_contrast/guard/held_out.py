@@ -16,7 +16,7 @@ from virtual_contrast.data.scan_notes import image_hash, write_on_own_grid
 from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.files import file_hash
 from virtual_contrast.guard.calibration import Cohort
-from virtual_contrast.guard.curves import GRID, Curves, measure_curves
+from virtual_contrast.guard.curves import GRID, Curves, far_from, measure_curves
 from virtual_contrast.guard.maps import Evidence, guard_map
 from virtual_contrast.guard.scores import support_of
 from virtual_contrast.guard.thresholds import Thresholds
@@ -76,9 +76,10 @@ def scores_in(store: Store, case: str) -> list[Score]:
 
 def save_curves(store: Store, case: str, enhancing: Array, out: Path) -> None:
     """Under every score, so that choosing another one reads no voxel."""
+    far = far_from(enhancing, store.load(case, "mask").grid.spacing)
     for reader in [READER] + [SECOND_READER] * store.has(case, SECOND_READER):
         for score in scores_in(store, case):
-            curves = measure_curves(stored_evidence(store, case, score, reader), enhancing)
+            curves = measure_curves(stored_evidence(store, case, score, reader), enhancing, far=far)
             save_arrays(out, case, f"curves-{score}-{reader}", vars(curves))
 
 

@@ -44,6 +44,13 @@ class Device:
                 module.register_forward_hook(_keep_gradient_contiguous)
         return network
 
+    def freeze(self, network: Network) -> Network:
+        """For inference. Weights are cast once, which autocast would do anew for every batch."""
+        for module in self.place(network).modules():
+            if isinstance(module, nn.modules.conv._ConvNd | nn.Linear):
+                module.to(self.precision)
+        return network.eval().requires_grad_(False)
+
     def move(self, tensor: Tensor) -> Tensor:
         layout = _CHANNELS_LAST.get(tensor.ndim, torch.contiguous_format)
         return tensor.to(self.name, memory_format=layout)

@@ -59,7 +59,7 @@ def train(
     belong to these settings and data alone. The sheet `curve` gets the mean loss as it went.
     """
     device = find_device()
-    learner = _Learner(network, loss, schedule, device)
+    learner = Learner(network, loss, schedule, device)
     checkpoint = scratch / "checkpoint.pt"
     first_step = learner.resume(checkpoint) if checkpoint.exists() else 0
     snapshot_files = {
@@ -68,7 +68,7 @@ def train(
     ends = _evenly_spaced(LOSS_REPORTS, schedule.steps)
     stretches = {end: slice(start, end) for start, end in itertools.pairwise([0, *ends])}
     steps = range(first_step, schedule.steps)
-    batches = _batches(draw_batch, seed, steps, schedule.micro_batches, device)
+    batches = seeded_batches(draw_batch, seed, steps, schedule.micro_batches, device)
     log.debug("Training from step %d in %s", first_step, device.precision)
 
     due = time.monotonic()
@@ -99,7 +99,7 @@ def _evenly_spaced(count: int, steps: int) -> list[int]:
     return sorted({math.ceil(steps * (index + 1) / count) for index in range(count)})
 
 
-class _Learner:
+class Learner:
     """A network, and all the state that a step changes."""
 
     def __init__(self, network: nn.Module, loss: Loss, schedule: Schedule, device: Device) -> None:
@@ -186,7 +186,7 @@ class _SeededBatches(Dataset[Batch]):
         return self.draw_batch(np.random.default_rng(seed_from(self.seed, index)))
 
 
-def _batches(
+def seeded_batches(
     draw_batch: DrawBatch, seed: int, steps: range, per_step: int, device: Device
 ) -> Iterator[Batch]:
     # On a CPU the network itself needs every thread of the job.

@@ -35,7 +35,7 @@ def summarise(
     """Write `volumes.csv`, `shift.csv` and `report.html` for these cases of a `Delivery`."""
     records, manifest = Store([Delivery(folder).records]), Manifest.read(models / "manifest.json")
     calibrated = Thresholds.read(thresholds) if thresholds else None
-    rows, profiles = [], {}
+    card, rows, profiles = Card.read(models / "card.json"), [], {}
     pictures: dict[str, dict[str, Any]] = {}
     for case in cases:
         record = records.arrays(case.name, "record")
@@ -49,7 +49,7 @@ def summarise(
                 row["shift_p_value"] = calibrated.shift_p_value(profiles[case.name])
         rows.append(row)
         if len(pictures) < MOST_PICTURES:
-            pictures[case.name] = _pictures(record)
+            pictures[case.name] = _pictures(record, card)
     comparable = [case for case in cases if case.name in profiles]
     verdict = calibrated.verdict(comparable, profiles) if calibrated else None
     verdicts = [{"cohort": "new", "verdict": verdict.word, **vars(verdict)}] if verdict else []
@@ -58,7 +58,7 @@ def summarise(
     write_page(
         folder / "report.html",
         "new-cases.html.j2",
-        card=Card.read(models / "card.json"),
+        card=card,
         method=method,
         thresholds=calibrated,
         verdict=verdict,
@@ -82,11 +82,11 @@ def _caveat(case: Case, record: Record, manifest: Manifest, thresholds: Threshol
     return ""
 
 
-def _pictures(record: Record) -> dict[str, Any]:
-    before, synthetic = (
-        np.dstack([each.astype(np.float32).clip(0, 1)] * 3)
-        for each in windowed(record["before"], record["synthetic"])
-    )
+def _pictures(record: Record, card: Card) -> dict[str, Any]:
+    greys = [record["before"], record["synthetic"]]
+    # The brain's images span 0 to 1 already.
+    greys = windowed(*greys) if card.organ == "breast" else greys
+    before, synthetic = (np.dstack([each.astype(np.float32).clip(0, 1)] * 3) for each in greys)
     panels = {"Before contrast": before, "Synthetic": synthetic}
     if "levels" in record:
         # The overlay lists Supported before Check.

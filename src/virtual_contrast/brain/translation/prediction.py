@@ -20,7 +20,7 @@ class TranslationSynthesiser:
         segments = len(model["weights"]["decoder.seg_layers.0.weight"]) > 1
         network = build_network(model["architecture"], model["guided"], segments)
         network.load_state_dict(model["weights"])
-        self.network = find_device().place(network).eval()
+        self.network = find_device().freeze(network)
         self.guided, self.patch, self.step = model["guided"], model["patch"], model["tile_step"]
         self.masked = model.get("masked", True)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from monai.networks.blocks.upsample import Upsample
 from monai.networks.nets.diffusion_model_unet import DiffusionModelUNet
 from torch import Tensor, nn
 
@@ -45,6 +46,25 @@ class YodaUNet(nn.Module):
     def forward(self, slabs: Tensor) -> Tensor:
         outputs: Tensor = self.unet(slabs, torch.full((1,), TIMESTEP, device=slabs.device))
         return outputs
+
+
+def fold_upsampling(network: nn.Module) -> None:
+    """Replace each doubling and its 3 x 3 convolution by one that needs 4/9 of the work."""
+    # A pixel covers two of the larger grid's, so neighbouring taps that meet it add up.
+    taps = torch.tensor([[0.0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]])
+    for block in network.modules():
+        if isinstance(upsampler := getattr(block, "upsampler", None), Upsample):
+            given: Any = upsampler.get_submodule("postconv.conv")
+            folded = _FoldedUpsample(given.in_channels, given.out_channels, 4, stride=2, padding=1)
+            weight = torch.einsum("ay,bx,oiyx->ioab", taps, taps, given.weight.detach())
+            folded.load_state_dict({"weight": weight, "bias": given.bias})
+            block.upsampler = folded
+
+
+class _FoldedUpsample(nn.ConvTranspose2d):
+    def forward(self, features: Tensor, _: object = None) -> Tensor:  # type: ignore[override]
+        """MONAI also passes the timestep's embedding."""
+        return super().forward(features)
 
 
 def recover_slice(slabs: Tensor, outputs: Tensor) -> Tensor:

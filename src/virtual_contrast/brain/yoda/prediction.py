@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from virtual_contrast.brain.members import keep_best, write_images
-from virtual_contrast.brain.yoda.network import YodaUNet, recover_slice
+from virtual_contrast.brain.yoda.network import YodaUNet, fold_upsampling, recover_slice
 from virtual_contrast.brain.yoda.slabs import AXES, THICKNESS, View, brain_box
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
@@ -27,7 +27,8 @@ class YodaSynthesiser:
         self.device = find_device()
         network = YodaUNet(model["unet"])
         network.load_state_dict(model["weights"])
-        self.network = self.device.place(network).eval()
+        fold_upsampling(network)
+        self.network = self.device.freeze(network)
         self.canvas, self.seed, self.guided = model["canvas"], model["seed"], model["guided"]
         self.flips = (False, True) if flip else (False,)
 
@@ -41,11 +42,12 @@ class YodaSynthesiser:
         for flipped, axis in itertools.product(self.flips, AXES):
             view = View(box, axis, self.canvas, flipped)
             channels = view.channels(inputs, prior, 0, view.slices, random)
-            image[box] += view.restore(self._slices(channels))
+            image[box] += view.restore(self.slices(channels))
         return (image / (len(self.flips) * len(AXES)) + 1) / 2
 
     @torch.inference_mode()
-    def _slices(self, channels: Array) -> Array:
+    def slices(self, channels: Array) -> Array:
+        """The centre slice of each slab of `View.channels`."""
         stack = torch.from_numpy(channels).to(self.device.name)
         # (slices, images, thickness, rows, columns), without a copy.
         slabs = stack.unfold(1, THICKNESS, 1).permute(1, 0, 4, 2, 3)

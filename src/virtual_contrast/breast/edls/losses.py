@@ -43,7 +43,7 @@ class PerceptualLoss:
         stored, self.device = load_checkpoint(weights)["weights"], find_device()
         layers = vgg.make_layers(vgg.cfgs["D"])[:VGG_LAYERS]
         layers.load_state_dict({name: stored[f"features.{name}"] for name in layers.state_dict()})
-        self.layers = self.device.place(layers).eval().requires_grad_(False)
+        self.layers = self.device.freeze(layers)
 
     def __call__(self, image: Tensor, post: Tensor) -> Tensor:
         mean, std = (post.new_tensor(each).view(3, 1, 1) for each in (IMAGENET_MEAN, IMAGENET_STD))

@@ -36,7 +36,7 @@ class Predictor:
             deep_supervision=False,
         )
         network.load_state_dict(load_checkpoint(checkpoint)["network_weights"])
-        return find_device().place(network).eval()
+        return find_device().freeze(network)
 
     def __call__(self, channels: Image, only: int | None = None) -> Image:
         """A channel a region or label, from the mean logit of all checkpoints, or `only` one."""

@@ -1,0 +1,90 @@
+"""The stages without a network. The stock side is plain NumPy and SciPy, on the whole volume."""
+
+import nibabel
+import numpy as np
+from scipy import ndimage
+from skimage.metrics import structural_similarity
+
+from stages.subject import Race, Subject
+from virtual_contrast.brain.scans import read_scans, read_targets
+from virtual_contrast.data.images import Array
+from virtual_contrast.data.labels import ENHANCING
+from virtual_contrast.data.scan_notes import own_grid
+from virtual_contrast.evaluation.fidelity import mae, psnr, ssim
+from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
+from virtual_contrast.guard.curves import GRID, far_from, measure_curves
+from virtual_contrast.guard.maps import Evidence
+
+MILLIMETRES = (1, 1, 1)
+
+
+def preprocess(subject: Subject) -> Race:
+    def stock() -> list[Array]:
+        volumes = {key: nibabel.load(file).get_fdata() for key, file in subject.case.files.items()}
+        brain = (volumes["t1"] != 0) | (volumes["t2"] != 0) | (volumes["flair"] != 0)
+        scaled = [volumes.pop("seg").astype(np.uint8)]
+        for volume in volumes.values():
+            low, high = np.percentile(volume[brain], (0.5, 99.5))
+            scaled.append(((np.clip(volume, low, high) - low) / (high - low) * brain).astype("f4"))
+        return scaled
+
+    case = subject.case
+    return Race(lambda: lambda: read_targets(case, read_scans(case).brain, None), lambda: stock)
+
+
+def _volumes(subject: Subject) -> tuple[list[Array], list[Array]]:
+    """The brain, ET, T1c, T1 and a blurred ET as a score: as we store them, and uncropped."""
+    store, case = subject.store, subject.case.name
+    mask, labels, t1c, t1 = (store.load(case, k) for k in ("mask", "labels", "t1c", "scan_t1"))
+    enhancing = labels.voxels == ENHANCING
+    noise = np.random.default_rng(0).random(enhancing.shape, np.float32) / 100
+    score = ndimage.gaussian_filter(enhancing.astype(np.float32), 2) * 0.99 + noise
+    images = [mask, mask.with_voxels(enhancing), t1c, t1, mask.with_voxels(score)]
+    whole = [np.ascontiguousarray(image.on(own_grid(store, case)).voxels) for image in images]
+    return [np.array(image.voxels) for image in images], whole
+
+
+def guard_curves(subject: Subject) -> Race:
+    cropped, whole = _volumes(subject)
+
+    def ours() -> object:
+        mask, enhancing, *_, score = cropped
+        return measure_curves(Evidence.of(score, score, mask, MILLIMETRES), enhancing)
+
+    def stock() -> object:
+        mask, enhancing, *_, score = whole
+        shown, far = (score >= 0.5) & mask, ndimage.distance_transform_edt(~enhancing) > 2
+        lesions, count = ndimage.label(enhancing, np.ones((3, 3, 3)))
+        parts = (enhancing & ~shown, mask & ~shown, shown, shown & far)
+        counts = [np.searchsorted(np.sort(score[part]), GRID) for part in parts]
+        return counts, ndimage.median(score, lesions, range(1, count + 1))
+
+    return Race(lambda: ours, lambda: stock)
+
+
+def metrics(subject: Subject) -> Race:
+    cropped, whole = _volumes(subject)
+
+    def ours() -> object:
+        mask, enhancing, real, image, score = cropped
+        found = score >= 0.5
+        fidelity = (
+            psnr(image[mask], real[mask]),
+            mae(image[mask], real[mask]),
+            ssim(image, real, mask),
+        )
+        overlap = dice(found, enhancing), lesionwise_dice(found, enhancing, 1, "glioma")
+        return fidelity, overlap, (found & far_from(enhancing, MILLIMETRES)).sum()
+
+    def stock() -> object:
+        mask, enhancing, real, image, score = whole
+        found, errors = score >= 0.5, (image - real)[mask]
+        options = {"gaussian_weights": True, "use_sample_covariance": False, "full": True}
+        _, similarity = structural_similarity(image, real, data_range=1, **options)
+        neighbours = ndimage.generate_binary_structure(3, 2)
+        dilated = ndimage.binary_dilation(enhancing, neighbours, iterations=3)
+        parts = [ndimage.label(each, np.ones((3, 3, 3))) for each in (dilated, found)]
+        spurious = (found & (ndimage.distance_transform_edt(~enhancing) > 2)).sum()
+        return np.mean(errors**2), np.abs(errors).mean(), similarity[mask].mean(), parts, spurious
+
+    return Race(lambda: ours, lambda: stock)

@@ -1,0 +1,73 @@
+"""The case that all stages work on, and the networks that are planned for it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from virtual_contrast.brain.preprocessing import (
+    choose_spacing,
+    preprocess_inputs,
+    preprocess_targets,
+)
+from virtual_contrast.brain.segmenters.channels import Role
+from virtual_contrast.brain.segmenters.preparation import prepare_segmenter
+from virtual_contrast.brain.translation.planning import plan_translation
+from virtual_contrast.data.cases import BadCases, Case
+from virtual_contrast.data.labels import region_masks
+from virtual_contrast.data.layouts.brain import find_cases
+from virtual_contrast.data.store import Store, save
+from virtual_contrast.study.configuration import parse_study
+
+PAPER: Any = parse_study({"organ": "brain", "data": ""})
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Race:
+    """Each side starts up, and returns the work to time, which is `share` of a case."""
+
+    ours: Callable[[], Work]
+    baseline: Callable[[], Work]
+    share: float = 1
+
+
+@dataclass(frozen=True)
+class Subject:
+    data: Path
+    folder: Path
+
+    @cached_property
+    def case(self) -> Case:
+        try:
+            return find_cases(self.data)[0]
+        except BadCases as error:
+            return next(case for case in error.cases if case.files)
+
+    @cached_property
+    def store(self) -> Store:
+        """The true regions stand in for the prior."""
+        name, spacing, out = self.case.name, self.folder / "spacing.json", self.folder / "store"
+        choose_spacing([self.case], spacing)
+        preprocess_inputs([self.case], spacing, out)
+        preprocess_targets([self.case], Store([out]), None, False, out)
+        labels = Store([out]).load(name, "labels")
+        save(out, name, "prior", labels.with_voxels(region_masks(labels.voxels)).astype("f2"))
+        return Store([out])
+
+    def prepare(self, role: Role, batch_size: int | None = None) -> Path:
+        """An nnU-Net's training set, with its plans."""
+        network, out = (
+            PAPER.score.network.model_copy(update={"batch_size": batch_size}),
+            self.folder,
+        )
+        prepare_segmenter(role, self.store, {}, network, out / role, out / "plans.json")
+        return out / role
+
+    @cached_property
+    def translation_plan(self) -> dict[str, Any]:
+        plan_translation(self.store, PAPER.translation.network, self.folder / "plan.json")
+        return dict(json.loads((self.folder / "plan.json").read_bytes()))
