@@ -134,6 +134,10 @@ def test_every_bad_row_is_named():
     [
         (["reader,item,answer", "x,a,real"], "needs the --key"),
         (["reader,case,birads", "x,1,2"], "needs the columns of one task"),
+        (
+            ["Reader,Case,Mode,BI-RADS,Pathology", "x,007,a,2,b", "y,7,a.,2,b"],
+            "zeros a spreadsheet",
+        ),
         ([DIAGNOSIS, "x,1,a,2,"], "case 1 has no pathology"),
     ],
 )

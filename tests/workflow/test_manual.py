@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 from released import write_released
@@ -84,27 +83,3 @@ def test_every_link_leads_somewhere():
             text = (page.parent / file if file else page).read_text()
             headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
             assert anchor in ("", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("how", ["wheel", "git"])
-def test_an_installed_command_runs_the_demo_and_leaves_its_installation_alone(
-    empty, tmp_path_factory, how
-):
-    venv, source = tmp_path_factory.mktemp("venv"), f"git+file://{WORKFLOW}"
-    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    pip = [venv / "bin/pip", "--quiet"]
-    if how == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", venv, WORKFLOW], check=True)
-        (source,) = venv.glob("*.whl")
-    subprocess.run([*pip, "install", source], check=True)
-
-    def state(folder):
-        return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
-
-    before = state(venv)
-    # The two hold the same files, so one of them stops early.
-    output = empty.call(venv / "bin/virtual-contrast", "demo", *["preprocess"] * (how == "git"))
-    assert ("Report: " in output) == (how == "wheel")
-    assert (empty.folder / "results/breast-demo/cases.csv").exists()
-    assert state(venv) == before

@@ -121,7 +121,7 @@ def _say_verdicts(table: Path) -> None:
 def check(config: StudyFile) -> None:
     """Read every input of a study file, and list its problems."""
     from virtual_contrast.cli.workflow import Studies
-    from virtual_contrast.data.splits import SPLITS
+    from virtual_contrast.data.cases import SPLITS
     from virtual_contrast.study.configuration import read_yaml
 
     with talking_to_user(as_table=True):

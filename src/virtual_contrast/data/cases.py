@@ -6,8 +6,12 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, get_args
 
 from virtual_contrast.errors import InputError, Problems
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
 
 _TIMEPOINT = re.compile(r"(BraTS-[A-Z]+-\d+)-\d+|(sub-[^_]+)_ses-.+", re.IGNORECASE)
 # Names become file names.

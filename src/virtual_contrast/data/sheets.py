@@ -34,7 +34,8 @@ class Row:
 def read_sheet(
     path: Path, required: Sequence[str], may_be_empty: bool = False, columns: Sequence[str] = ()
 ) -> list[Row]:
-    """The rows under the header, as text. Column names are in lower case.
+    """The rows under the header, as text. Column names are in lower case, with _ for a space,
+    and without hyphens.
 
     The header is the first row that holds the required columns, whether it is split
     by commas, semicolons or tabs. Empty rows are skipped. It must also hold `columns`, whose
@@ -69,7 +70,7 @@ def _table(path: Path, needed: Sequence[str]) -> tuple[list[str], Lines] | None:
         except csv.Error as error:
             raise InputError(f"{path} is not a CSV file: {error}") from None
         for index, (_, cells) in enumerate(lines):
-            header = [cell.lower() for cell in cells]
+            header = [cell.lower().replace(" ", "_").replace("-", "") for cell in cells]
             if set(needed) <= set(header):
                 return header, lines[index + 1 :]
     return None

@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeVar, cast, get_args
+from typing import TypeVar, cast
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from virtual_contrast.data.cases import Case, patient_of
+from virtual_contrast.data.cases import SPLITS, Case, Split, patient_of
 from virtual_contrast.data.sheets import has_columns, read_sheet, write_sheet
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import text_hash
-
-Split = Literal["train", "val", "test"]
-SPLITS: tuple[Split, ...] = get_args(Split)
 
 Group = TypeVar("Group")
 

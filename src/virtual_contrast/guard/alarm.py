@@ -88,7 +88,8 @@ class Verdict:
         return "like the calibration patients" if could_sound else "too few patients to tell"
 
     def __str__(self) -> str:
-        counts = f"{self.patients} patient{'s' * (self.patients != 1)} against {self.calibration_patients}"
+        patients = "1 patient" if self.patients == 1 else f"{self.patients} patients"
+        counts = f"{patients} against {self.calibration_patients}"
         text = f"{self.word} (p = {self.p_value:.3g}; {counts})."
         if self.recalibrate:
             return f"{text} They differ from the calibration patients in {FEATURES[self.feature]}."

@@ -1,6 +1,7 @@
 """Ratings as people type them and spreadsheets save them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,10 @@ COLUMNS = {
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "\N{EN DASH}")
 _SCORE = re.compile(r"([1-5])([.,]0*)?")
 _BIRADS = re.compile(r"(?:bi-?rads)?\s*(?:([0-6])(?:[.,]0*)?|(4)\s*[abc])")
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def _either(name: str, text: str, yes: str, no: str) -> int:
@@ -75,16 +80,16 @@ class Ratings:
             earlier = self._places[task, *rated]
             raise InputError(f"{', '.join(rated)} is rated twice: also in {earlier}")
         self._places[task, *rated] = place
-        if task == "diagnosis" and (pathology := row["pathology"].lower()) not in MISSING:
+        if task == "diagnosis" and (pathology := _plain(row["pathology"])) not in MISSING:
             malignant = bool(_either("pathology", pathology, "malignant", "benign"))
             if self.malignant.setdefault(rated[1], malignant) != malignant:
                 raise InputError(f"case {rated[1]} is both malignant and benign")
-        text = row[rating].lower()
+        text = _plain(row[rating])
         self.of.setdefault(task, {})[rated] = None if text in MISSING else PARSERS[task](text)
 
     def _name(self, column: str, text: str) -> str:
         """As it was first spelt, whatever its letter case and spacing."""
-        plain = " ".join(text.casefold().split())
+        plain = _plain(text)
         return plain if column == "item" else self._spellings.setdefault((column, plain), text)
 
 
@@ -100,6 +105,11 @@ def read_ratings(files: Sequence[Path], key: Path | None) -> Ratings:
                     ratings.add(task, row, place)
     if not problems:
         cases = dict.fromkeys(case for _, case, _ in ratings.of.get("diagnosis", ()))
+        for case in cases:
+            if (short := case.lstrip("0")) != case and short in cases:
+                problems.add(
+                    f"cases {case} and {short} may be one whose zeros a spreadsheet dropped"
+                )
         for case in (case for case in cases if case not in ratings.malignant):
             problems.add(f"case {case} has no pathology in any of its rows")
     problems.raise_any()
@@ -118,11 +128,11 @@ def _read_key(path: Path) -> dict[str, Item]:
     key, problems = {}, Problems()
     for row in read_sheet(path, ["item", "truth"]):
         with problems.about(f"{path}, line {row.line}"):
-            if (item := row["item"].casefold()) in key:
+            if (item := _plain(row["item"])) in key:
                 raise InputError(f"item {row['item']} is listed twice")
-            is_real = _either("truth", row["truth"].lower(), "real", "synthetic")
-            key[item] = Item(
-                row["task"].lower() or "discrimination", bool(is_real), row["case"] or item
-            )
+            is_real = _either("truth", _plain(row["truth"]), "real", "synthetic")
+            if (task := _plain(row["task"]) or "discrimination") not in COLUMNS:
+                raise InputError(f"its task is {task!r}, not discrimination or quality")
+            key[item] = Item(task, bool(is_real), row["case"] or item)
     problems.raise_any()
     return key

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from virtual_contrast.data.image_files import read_image
@@ -73,8 +74,9 @@ def gates_figure(store: Store, cases: Sequence[str]) -> Figure:
         maps = {"Prior": prior, "Lesion gate": lesion, "Background gate": background}
         panels = {"Pre-contrast": pre, **maps, "Hybrid": image, "Real": post}
         for axes, (name, values) in zip(row, panels.items(), strict=True):
-            colours = "magma" if name in maps else "gray"
-            shown = axes.imshow(values, colours, vmin=0, vmax=1, interpolation="nearest")
+            # A square root, so that a gate shows even where it is barely open.
+            colours, power = ("magma", 0.5) if name in maps else ("gray", 1)
+            shown = axes.imshow(values, colours, PowerNorm(power, 0, 1), interpolation="nearest")
             if name in maps:
                 axes.contour(tumour[z], [0.5], colors=GREEN, linewidths=0.8)
                 scale = shown

@@ -4,7 +4,7 @@ import re
 from importlib import metadata
 from typing import Any
 
-from virtual_contrast.data.splits import SPLITS
+from virtual_contrast.data.cases import SPLITS
 from virtual_contrast.study.methods import UNMASKED
 from virtual_contrast.study.model_files import image_files
 from virtual_contrast.study.study import Study

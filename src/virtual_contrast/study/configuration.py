@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from virtual_contrast.data.splits import SPLITS
+from virtual_contrast.data.cases import SPLITS
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.study.card import Card, models_folder
 from virtual_contrast.study.methods import BUILT_IN, OWN_METHODS, chosen_methods

@@ -4,13 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from virtual_contrast.data.cases import BadCases, Case
+from virtual_contrast.data.cases import SPLITS, BadCases, Case, Split
 from virtual_contrast.data.layouts import brain, breast
 from virtual_contrast.data.phantoms import brain as brain_phantoms
 from virtual_contrast.data.phantoms import breast as breast_phantoms
 from virtual_contrast.data.splits import (
-    SPLITS,
-    Split,
     check_patients_stay_together,
     has_two_lists,
     join_patients,

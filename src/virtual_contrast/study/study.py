@@ -5,11 +5,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from virtual_contrast.data.cases import Case
-from virtual_contrast.data.splits import (
-    SPLITS,
-    write_split,
-)
+from virtual_contrast.data.cases import SPLITS, Case
+from virtual_contrast.data.splits import write_split
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.methods import (
     NO_IMAGE,
