@@ -111,7 +111,7 @@ def member_25d(subject: Subject) -> Race:
 
     @torch.no_grad()
     def stock() -> None:
-        slabs = [channels[:, z : z + THICKNESS].reshape(-1, canvas, canvas) for z in range(count)]
+        slabs = [channels[:, z : z + THICKNESS].reshape(-1, *views[0].canvas) for z in range(count)]
         for batch in torch.from_numpy(np.stack(slabs)).split(STOCK_BATCH):
             with stock_precision():
                 network.to(device.name)(batch.to(device.name)).cpu()

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nibabel import affines
+from scipy import ndimage
 from support import write_nifti
 
 from virtual_contrast.data.image_files import read_image
-from virtual_contrast.data.images import Image, bounding_box, window
+from virtual_contrast.data.images import Grid, Image, bounding_box, window
 from virtual_contrast.data.store import Store, save
 
 ORIENTATIONS = [
@@ -81,3 +82,17 @@ def test_a_store_keeps_geometry_and_offers_only_what_it_was_given(tmp_path):
     assert np.array_equal(store.load("a.b", "t1").voxels, VOLUME)
     assert np.array_equal(store.load("a.b", "t1").affine, LPS)
     assert not store.has("a.b", "t1c")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_grid_that_is_only_swapped_flipped_and_shifted(seed):
+    random, mapping = np.random.default_rng(seed), np.eye(4)
+    mapping[:3, :3] = random.permutation(np.diag(random.choice([-1, 1], 3)))
+    mapping[:3, 3] = random.integers(-1, 6, 3)
+    voxels = random.integers(1, 99, (2, 4, 5, 6), np.uint8)
+    wanted = [
+        ndimage.affine_transform(each, mapping, output_shape=(5, 3, 7), order=0) for each in voxels
+    ]
+    moved = Image(voxels, np.eye(4)).on(Grid((5, 3, 7), mapping)).voxels
+    assert moved.dtype == np.uint8
+    assert np.array_equal(moved, wanted)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -43,12 +44,12 @@ def read_scans(case: Case) -> Scans:
     own_t1 = _read_sequence(case.files["t1"])
     t1 = own_t1.upright()
     others = [_read_sequence(case.files[name]).on(t1.grid) for name in INPUTS[1:]]
-    for name, image in zip(INPUTS[1:], others, strict=True):
-        _check_overlap(case.files[name], image.voxels, t1.voxels != 0)
-    whole = t1.with_voxels(np.stack([image.voxels for image in (t1, *others)]))
-    filled = t1.with_voxels(np.asarray(whole.voxels.any(axis=0)))
+    filled = t1.with_voxels(reduce(np.logical_or, (each.voxels != 0 for each in (t1, *others))))
     box = bounding_box(filled.voxels, MARGIN)
-    inputs, brain = whole.crop(box), filled.crop(box)
+    brain = filled.crop(box)
+    inputs = brain.with_voxels(np.stack([image.voxels[box] for image in (t1, *others)]))
+    for name, voxels in zip(INPUTS[1:], inputs.voxels[1:], strict=True):
+        _check_overlap(case.files[name], voxels, inputs.voxels[0] != 0)
     if min(brain.grid.shape) <= 2 * MARGIN:
         raise InputError(f"{case.files['t1']} has too few slices for a whole brain")
     scaled = [
@@ -103,23 +104,28 @@ def _read_sequence(path: Path) -> Image:
 
 
 def _checked(path: Path, image: Image) -> Image:
-    finite = np.isfinite(image.voxels)
-    if not finite.all():
+    extremes = [image.voxels.min(), image.voxels.max()]
+    if not np.isfinite(extremes).all():
+        finite = np.isfinite(image.voxels)
         image = image.with_voxels(np.where(finite, image.voxels, 0))
         if (ndimage.binary_fill_holes(image.voxels != 0) & ~finite).any():
             raise InputError(f"{path} has values inside the brain that are not finite")
-    if image.voxels.min() == image.voxels.max():
+        return _checked(path, image)
+    if extremes[0] == extremes[1]:
         raise InputError(f"{path} is constant")
     return image
 
 
 def _check_overlap(path: Path, voxels: Array, brain: Array) -> None:
-    if np.count_nonzero(voxels[brain]) < LEAST_OVERLAP * brain.sum():
+    if np.count_nonzero((voxels != 0) & brain) < LEAST_OVERLAP * np.count_nonzero(brain):
         raise InputError(f"{path} covers under half of the T1's brain; register it to the T1")
 
 
 def _scale(path: Path, voxels: Array, brain: Array, percentiles: tuple[float, float]) -> Array:
-    low, high = np.percentile(voxels[brain], percentiles)
+    values = voxels[brain]
+    low, high = np.percentile(values, percentiles)
     if low == high:
         raise InputError(f"{path} is constant within the brain")
-    return np.asarray(np.clip((voxels - low) / (high - low), 0, 1) * brain, np.float32)
+    scaled = np.zeros(voxels.shape, np.float32)
+    scaled[brain] = np.clip((values - low) / (high - low), 0, 1)
+    return scaled

@@ -105,6 +105,9 @@ class Image:
         mapping = np.linalg.inv(self.affine) @ grid.affine
         exact = _within_rounding(mapping, np.round(mapping), grid.shape)
         is_float = self.voxels.dtype.kind == "f"
+        if exact and (np.abs(np.round(mapping[:3, :3])).sum(axis=0) == 1).all():
+            dtype = np.float32 if is_float else self.voxels.dtype
+            return Image(_reordered(self.voxels, np.round(mapping), grid.shape, dtype), grid.affine)
         channels = self.voxels.reshape(-1, *self.grid.shape)
         moved = [
             ndimage.affine_transform(
@@ -134,6 +137,19 @@ class Image:
         return Image(self.voxels.astype(dtype), self.affine)
 
 
+def _reordered(voxels: Array, mapping: Array, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """For a mapping from new indices to old ones that only swaps, flips and shifts axes."""
+    sources, start = np.abs(mapping[:3, :3]).argmax(axis=0), []
+    for axis, source in enumerate(sources):
+        first = int(mapping[source, 3])
+        if mapping[source, axis] < 0:
+            voxels, first = np.flip(voxels, source - 3), voxels.shape[source - 3] - 1 - first
+        start.append(first)
+    return window(
+        np.moveaxis(voxels, (sources - 3).tolist(), (-3, -2, -1)), tuple(start), shape, dtype
+    )
+
+
 def _within_rounding(mapping: Array, other: Array, shape: tuple[int, ...]) -> bool:
     corners = np.array(list(itertools.product(*((0, size) for size in shape), [1])))
     return bool(np.abs(corners @ (mapping - other).T).max() < ROUNDING)
@@ -154,8 +170,10 @@ def bounding_box(mask: Array, margin: int = 0) -> Box:
     return tuple(box)
 
 
-def window(array: Array, start: tuple[int, ...], shape: tuple[int, ...]) -> Array:
-    """A float32 copy of a box of the last axes, with 0 where it leaves the array."""
+def window(
+    array: Array, start: tuple[int, ...], shape: tuple[int, ...], dtype: DTypeLike = np.float32
+) -> Array:
+    """A copy of a box of the last axes, with 0 where it leaves the array."""
     sizes = array.shape[-len(shape) :]
     source = [
         slice(max(first, 0), max(min(first + length, size), 0))
@@ -166,6 +184,6 @@ def window(array: Array, start: tuple[int, ...], shape: tuple[int, ...]) -> Arra
         slice(axis.start - first, axis.start - first + length)
         for axis, first, length in zip(source, start, inside.shape[-len(shape) :], strict=True)
     ]
-    result = np.zeros((*array.shape[: -len(shape)], *shape), np.float32)
+    result = np.zeros((*array.shape[: -len(shape)], *shape), dtype)
     result[last_axes(target)] = inside
     return result

@@ -29,13 +29,14 @@ def read_labels(path: Path, enhancing_label: int | None = None) -> Image:
     A slice of 0 and 1 is a mask of enhancing tumour, as is a volume whose `enhancing_label` is 1.
     """
     image = read_image(path)
-    rounded = np.round(image.voxels)
-    known = (np.abs(image.voxels - rounded) < 1e-3) & (rounded >= 0) & (rounded <= 4)
+    given = np.unique(image.voxels.T[image.voxels.T != 0])
+    rounded = np.round(given)
+    known = (np.abs(given - rounded) < 1e-3) & (rounded >= 0) & (rounded <= 4)
     if not known.all():
-        values = ", ".join(f"{value:g}" for value in np.unique(image.voxels[~known])[:5])
+        values = ", ".join(f"{value:g}" for value in given[~known][:5])
         raise InputError(f"{path} has unknown labels ({values}); only 0 to 4 are known")
-    labels = rounded.astype(np.uint8)
-    has_three, has_four = (labels == 3).any(), (labels == 4).any()
+    labels = np.round(image.voxels).astype(np.uint8)
+    has_three, has_four = 3 in rounded, 4 in rounded
     if enhancing_label == 1 or (not enhancing_label and 1 in labels.shape and labels.max() == 1):
         if labels.max() > 1:
             raise InputError(f"{path} has labels over 1, which are unknown where 1 is the tumour")

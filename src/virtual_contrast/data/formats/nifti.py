@@ -14,6 +14,7 @@ from virtual_contrast.data.images import Array, Grid, Image
 from virtual_contrast.errors import InputError
 
 ERRORS = (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError)
+SLICES_AT_ONCE = 4
 MILLIMETRES_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
@@ -35,9 +36,10 @@ def read_voxels(path: Path, grid: Grid) -> Array:
     voxels = np.empty(grid.shape, np.float32, order="F")
     with ImageOpener(str(path)) as stream:
         stored = type(nibabel.load(path)).from_stream(stream.fobj).dataobj.reshape(grid.shape)  # type: ignore[attr-defined]
-        # A slice at a time, since unpacking a whole volume holds it twice.
-        for index in range(grid.shape[2]):
-            voxels[..., index] = stored[..., index]
+        # In parts, since unpacking a whole volume holds it twice.
+        for first in range(0, grid.shape[2], SLICES_AT_ONCE):
+            part = slice(first, first + SLICES_AT_ONCE)
+            voxels[..., part] = stored[..., part]
         # Left to itself, nibabel stops short of gzip's checksum, and so accepts a corrupt file.
         stream.read()
     return voxels
