@@ -46,6 +46,10 @@ class Device:
 
     def freeze(self, network: Network) -> Network:
         """For inference. Weights are cast once, which autocast would do anew for every batch."""
+        for parent in list(network.modules()):
+            for name, child in parent.named_children():
+                if isinstance(child, nn.InstanceNorm2d | nn.InstanceNorm3d):
+                    setattr(parent, name, _as_group_norm(child))
         for module in self.place(network).modules():
             if isinstance(module, nn.modules.conv._ConvNd | nn.Linear):
                 module.to(self.precision)
@@ -60,6 +64,15 @@ class Device:
         with self.autocast():
             outputs: Tensor = network(self.move(inputs))
         return outputs.float()
+
+
+def _as_group_norm(norm: nn.InstanceNorm2d | nn.InstanceNorm3d) -> nn.Module:
+    """The same function. Instance norm would copy its input, to put the channels first."""
+    if norm.track_running_stats:
+        return norm
+    same = nn.GroupNorm(norm.num_features, norm.num_features, norm.eps, norm.affine)
+    same.load_state_dict(norm.state_dict())
+    return same
 
 
 def _keep_gradient_contiguous(_: nn.Module, __: object, output: Tensor) -> None:
