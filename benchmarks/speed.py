@@ -38,14 +38,14 @@ STAGES: dict[str, Callable[[Subject], Race]] = {
 }
 # How often a case of `guide` passes through each stage on its way to Guard's map.
 GUIDE = {"preprocess": 1, "prior": 1, "member-2.5d": 1, "member-3d": 2, "score": 1, "reader": 1}
-# Each side runs once to warm up, and then for at least this long.
-LEAST_SECONDS = 3
+# Each side's best run counts, of as many as fit into this time.
+LEAST_SECONDS = 5
 
 
 def seconds_of(work: Callable[[], object]) -> float:
-    work()
     times: list[float] = []
-    while sum(times) < LEAST_SECONDS:
+    # On a CPU, warming up costs next to nothing of a long run.
+    while sum(times) < LEAST_SECONDS or (find_device().is_gpu and len(times) < 3):
         start = time.perf_counter()
         work()
         if find_device().is_gpu:

@@ -32,7 +32,7 @@ from virtual_contrast.learning.tiles import predict_tiles
 from virtual_contrast.learning.weights import save_checkpoint
 from virtual_contrast.study.configuration import parse_study
 
-CPU_SLICES, STOCK_BATCH = 4, 16
+CPU_SLICES, STOCK_BATCH = 2, 16
 
 
 def stock_precision() -> AbstractContextManager[object]:
@@ -95,13 +95,13 @@ def member_3d(subject: Subject) -> Race:
 
 
 def member_25d(subject: Subject) -> Race:
-    """One batch of the stock side's."""
+    """On a CPU, a few slices."""
     arguments = unet_arguments(PAPER.yoda.network, guided=True, segments=True)
     network, device, canvas = YodaUNet(arguments).eval(), find_device(), PAPER.yoda.network.canvas
     kinds = ("inputs", "prior", "brain")
     inputs, prior, brain = (subject.store.load(subject.case.name, kind).voxels for kind in kinds)
     views = [View(brain_box(brain), axis, canvas, flipped=False) for axis in range(3)]
-    count = views[0].slices if device.is_gpu else STOCK_BATCH
+    count = views[0].slices if device.is_gpu else CPU_SLICES
     channels = views[0].channels(inputs, prior, 0, count, np.random.default_rng(0))
 
     def ours() -> Work:
