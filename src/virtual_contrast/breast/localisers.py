@@ -14,7 +14,7 @@ from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.learning.adversarial import Term
 from virtual_contrast.learning.losses import segmentation_loss
-from virtual_contrast.study.settings import Epochs, UNetSize
+from virtual_contrast.study.network_settings import Epochs, UNetSize
 
 # Tumours are rare, and a network that must first learn that learns slowly.
 FIRST_LOGIT = -4.0

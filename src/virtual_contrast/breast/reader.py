@@ -11,7 +11,7 @@ from virtual_contrast.data.store import Store, save
 from virtual_contrast.learning.nnunet.dataset import Description, describe_dataset, write_dataset
 from virtual_contrast.learning.nnunet.planning import make_plans
 from virtual_contrast.learning.nnunet.prediction import Predictor
-from virtual_contrast.study.settings import PlannedNetwork
+from virtual_contrast.study.network_settings import PlannedNetwork
 
 # Of each training volume.
 MOST_SLICES = 16

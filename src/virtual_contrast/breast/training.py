@@ -17,7 +17,7 @@ from virtual_contrast.learning.device import Device, find_device
 from virtual_contrast.learning.loop import Batch, Validation, train
 from virtual_contrast.learning.schedules import epochs_schedule
 from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
-from virtual_contrast.study.settings import Epochs
+from virtual_contrast.study.network_settings import Epochs
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from virtual_contrast.guard.calibration import Cohort, patients_for_lambda, pati
 from virtual_contrast.guard.curves import GRID, LEAST_ET
 from virtual_contrast.guard.maps import Unit
 from virtual_contrast.hashing import text_hash
-from virtual_contrast.study.settings import Level, Score, Share, Slices, Variant
+from virtual_contrast.study.fields import Level, Share
+from virtual_contrast.study.settings import Score, Slices, Variant
 
 FORMAT_VERSION = 1
 

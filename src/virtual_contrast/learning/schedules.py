@@ -7,7 +7,12 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from virtual_contrast.study.settings import AdamSchedule, AdversarialEpochs, Epochs, SgdSchedule
+from virtual_contrast.study.network_settings import (
+    AdamSchedule,
+    AdversarialEpochs,
+    Epochs,
+    SgdSchedule,
+)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ _NEUTRAL = {
     "virtual_contrast.errors",
     "virtual_contrast.files",
     "virtual_contrast.progress",
+    "virtual_contrast.study.fields",
+    "virtual_contrast.study.network_settings",
     "virtual_contrast.study.settings",
 }
 

@@ -8,7 +8,7 @@ from virtual_contrast.data.labels import ENHANCING, NECROSIS, OEDEMA, REGIONS
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.nnunet.dataset import Description, describe_dataset, write_dataset
 from virtual_contrast.learning.nnunet.planning import make_plans
-from virtual_contrast.study.settings import PlannedNetwork
+from virtual_contrast.study.network_settings import PlannedNetwork
 
 
 def prepare_segmenter(

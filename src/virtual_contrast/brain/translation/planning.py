@@ -7,7 +7,7 @@ from virtual_contrast.data.store import Store
 from virtual_contrast.files import write_json
 from virtual_contrast.learning.nnunet.dataset import describe_dataset
 from virtual_contrast.learning.nnunet.planning import make_plans
-from virtual_contrast.study.settings import PlannedNetwork
+from virtual_contrast.study.network_settings import PlannedNetwork
 
 ENCODER_BLOCKS = (1, 3, 4, 6, 6, 6, 6, 6, 6, 6)
 

@@ -21,7 +21,7 @@ from virtual_contrast.learning.schedules import sgd_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint, widen
 from virtual_contrast.progress import progress
-from virtual_contrast.study.settings import Guidance, SgdSchedule
+from virtual_contrast.study.network_settings import Guidance, SgdSchedule
 
 
 def train_translation(

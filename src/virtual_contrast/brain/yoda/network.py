@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from virtual_contrast.brain.yoda.slabs import CENTRE, THICKNESS
 from virtual_contrast.data.labels import REGIONS
 from virtual_contrast.data.sequences import INPUTS
-from virtual_contrast.study.settings import YodaNetwork
+from virtual_contrast.study.network_settings import YodaNetwork
 
 TIMESTEP = 999
 # The share of signal left at the last step of the linear schedule.
@@ -62,7 +62,7 @@ def fold_upsampling(network: nn.Module) -> None:
 
 
 class _FoldedUpsample(nn.ConvTranspose2d):
-    def forward(self, features: Tensor, _: object = None) -> Tensor:  # type: ignore[override]
+    def forward(self, features: Tensor, _: object = None) -> Tensor:
         """MONAI also passes the timestep's embedding."""
         return super().forward(features)
 

@@ -19,7 +19,7 @@ from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.schedules import adam_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in
 from virtual_contrast.learning.weights import load_checkpoint, widen
-from virtual_contrast.study.settings import AdamSchedule, Guidance, YodaNetwork
+from virtual_contrast.study.network_settings import AdamSchedule, Guidance, YodaNetwork
 
 
 def train_yoda(

@@ -14,7 +14,7 @@ from virtual_contrast.breast.feeding import run
 from virtual_contrast.breast.training import Recipe, fit
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.adversarial import Adversarial, Discriminator, Tensors, Term
-from virtual_contrast.study.settings import Gan
+from virtual_contrast.study.network_settings import Gan
 
 Losses = list[Term | Adversarial]
 

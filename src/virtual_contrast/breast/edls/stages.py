@@ -17,7 +17,7 @@ from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.adversarial import Adversarial, Discriminator, Tensors, Term
 from virtual_contrast.learning.losses import dice_loss
-from virtual_contrast.study.settings import Gan
+from virtual_contrast.study.network_settings import Gan
 
 
 def edges_of(_: Array, post: Array) -> Array:
@@ -26,7 +26,7 @@ def edges_of(_: Array, post: Array) -> Array:
 
 def deep_supervision(coarse: Tensor, post: Tensor) -> Tensor:
     """The L1 of each coarser level's image, at that level's own resolution, summed."""
-    errors = (coarse - post).flip(1).split(1, dim=1)
+    errors = (coarse - post).flip(1).unbind(1)
     pooled = (functional.avg_pool2d(each, 2**level) for level, each in enumerate(errors, start=1))
     return sum((each.abs().mean() for each in pooled), post.new_zeros(()))
 

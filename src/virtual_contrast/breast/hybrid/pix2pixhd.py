@@ -13,7 +13,11 @@ from virtual_contrast.breast.samples import Samples, same_names
 from virtual_contrast.breast.training import Recipe, fit
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.adversarial import Adversarial, Discriminator, Tensors, Term
-from virtual_contrast.study.settings import AdversarialEpochs, DiscriminatorSize, GeneratorSize
+from virtual_contrast.study.network_settings import (
+    AdversarialEpochs,
+    DiscriminatorSize,
+    GeneratorSize,
+)
 
 # The brightest value that the generator can give, as a multiple of bright tissue before contrast.
 HEADROOM = 5

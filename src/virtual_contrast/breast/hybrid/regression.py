@@ -12,7 +12,7 @@ from virtual_contrast.breast.samples import Samples, same_names
 from virtual_contrast.breast.training import Recipe, fit
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.adversarial import Tensors, Term
-from virtual_contrast.study.settings import Epochs, UNetSize
+from virtual_contrast.study.network_settings import Epochs, UNetSize
 
 # A lesion's background is what lies within this many pixels of it.
 SURROUNDINGS = 8

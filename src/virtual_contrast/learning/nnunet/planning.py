@@ -16,7 +16,7 @@ from nnunetv2.imageio.nibabel_reader_writer import NibabelIO
 
 from virtual_contrast.data.images import Image, bounding_box
 from virtual_contrast.files import write_json
-from virtual_contrast.study.settings import PlannedNetwork
+from virtual_contrast.study.network_settings import PlannedNetwork
 
 Json = dict[str, Any]
 

@@ -16,7 +16,7 @@ from virtual_contrast.learning.nnunet.dataset import Description
 from virtual_contrast.learning.nnunet.planning import nnunet_settings
 from virtual_contrast.learning.schedules import sgd_schedule
 from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
-from virtual_contrast.study.settings import SgdSchedule
+from virtual_contrast.study.network_settings import SgdSchedule
 
 
 class SeededTrainer(nnUNetTrainer):  # type: ignore[misc]
