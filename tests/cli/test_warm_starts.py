@@ -3,7 +3,10 @@ import sys
 from virtual_contrast.cli.warm_starts import Parent
 
 
-def test_each_script_starts_clean_and_gives_its_own_status(tmp_path):
+def test_each_script_starts_clean_and_gives_its_own_status(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SHLVL", raising=False)
+    (tmp_path / ".bashrc").write_text("exit 3")
     parent, script = Parent(f"exec {sys.executable}", {"GIVEN": "yes"}), tmp_path / "script.py"
 
     def run(code):

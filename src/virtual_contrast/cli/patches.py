@@ -43,7 +43,8 @@ def create_in_turn() -> None:
     def locked(self: Any, dryrun: bool = False) -> Any:
         if dryrun or Path(f"{self.address}.env_setup_done").exists():
             return create(self, dryrun)
-        with FileLock(f"{self.address}.lock"):
+        # One lock for all environments, since they share conda's downloads.
+        with FileLock(Path(self.address).with_name("creating.lock")):
             return create(self, dryrun)
 
     Env.create = locked

@@ -22,7 +22,8 @@ class Parent:
     def __init__(self, python: str, variables: Mapping[str, str]) -> None:
         self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            command = ["bash", "-c", f"{python} -P -m {__name__}"]
+            # With a socket for its input, bash would read the user's .bashrc.
+            command = ["bash", "--norc", "-c", f"{python} -P -m {__name__}"]
             environment = {**os.environ, **variables}
             self.process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment)
 
