@@ -46,8 +46,16 @@ def test_the_code_hash_covers_what_a_step_reaches(tmp_path, monkeypatch, module,
         return set(code.code_hashes(tmp_path / "script.py"))
 
     monkeypatch.setattr(code, "SOURCE", tmp_path)
+    monkeypatch.setattr(code, "PACKAGE", "")
     changed = hashes(MODULES | {module: MODULES[module].replace(old, new)}) - hashes(MODULES)
     assert [Path(each.partition("@")[0]).stem for each in changed] == [module] * counts
+
+
+def test_packages_that_are_installed_beside_ours_do_not_count(tmp_path, monkeypatch):
+    for name, text in MODULES.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    monkeypatch.setattr(code, "SOURCE", tmp_path)
+    assert len(code.code_hashes(tmp_path / "script.py")) == 1
 
 
 def test_new_content_is_noticed_under_the_old_size_and_date(tmp_path):

@@ -14,6 +14,8 @@ from virtual_contrast.hashing import text_hash
 from virtual_contrast.study.paths import USER_CACHE
 
 SOURCE = Path(__file__).parents[2]
+# Once installed, it lies there among other packages, whose versions must rerun nothing.
+PACKAGE = "virtual_contrast"
 
 # These cannot change a result: settings reach a step as values, which are compared themselves.
 _NEUTRAL = {
@@ -39,7 +41,7 @@ class _Statement:
 
 def library_hash() -> str:
     """Of every byte of the library's source."""
-    return text_hash(*map(file_hash, sorted(SOURCE.glob("virtual_contrast/**/*.py"))))
+    return text_hash(*map(file_hash, sorted(SOURCE.glob(f"{PACKAGE}/**/*.py"))))
 
 
 def cached_code_hashes(files: Sequence[Path]) -> list[list[str]]:
@@ -126,7 +128,7 @@ def _used(file: Path, statement: ast.AST) -> Iterator[Reference]:
 
 def _ours(module: str, name: str | None) -> Iterator[Reference]:
     file = SOURCE / f"{module.replace('.', '/')}.py"
-    if module not in _NEUTRAL and file.is_file():
+    if module.startswith(PACKAGE) and module not in _NEUTRAL and file.is_file():
         yield file, name
 
 
