@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import torch
 
-from virtual_contrast.data.images import LEFT_RIGHT, Array
+from virtual_contrast.data.images import LEFT_RIGHT, Array, fullest_slice
 from virtual_contrast.data.store import Store
 from virtual_contrast.learning.loop import Batch
 
@@ -24,7 +24,7 @@ def spread_slices(store: Store, case: str, most: int) -> list[int]:
     count = len(store.load(case, "pre").voxels)
     chosen = {(2 * index + 1) * count // (2 * most) for index in range(most)}
     if store.has(case, "tumour"):
-        chosen.add(int(store.load(case, "tumour").voxels.sum(axis=(1, 2)).argmax()))
+        chosen.add(fullest_slice(store.load(case, "tumour").voxels))
     return sorted(chosen)
 
 

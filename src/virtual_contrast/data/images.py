@@ -170,6 +170,11 @@ def bounding_box(mask: Array, margin: int = 0) -> Box:
     return tuple(box)
 
 
+def fullest_slice(stack: Array) -> int:
+    """The first of (slices, rows, columns) with the largest sum."""
+    return int(stack.sum(axis=(1, 2)).argmax())
+
+
 def window(
     array: Array, start: tuple[int, ...], shape: tuple[int, ...], dtype: DTypeLike = np.float32
 ) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from virtual_contrast.data.cases import Case
 from virtual_contrast.data.grids import at_scan_resolution
-from virtual_contrast.data.images import Array
+from virtual_contrast.data.images import Array, fullest_slice
 from virtual_contrast.data.scan_notes import write_on_own_grid
 from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.guard.alarm import as_matrix
@@ -48,7 +48,7 @@ def deliver(
             marked = image.with_voxels(levels)
             write_on_own_grid(map_file, marked, store, name)
             record, stacks = record | figures, stacks | {"levels": levels}
-            z = int(levels.sum(axis=(1, 2)).argmax()) if levels.any() else z
+            z = fullest_slice(levels) if levels.any() else z
         shutil.rmtree(delivery.dicom(case), ignore_errors=True)
         if case.scan.is_dir():
             from virtual_contrast.data.formats.derived_dicom import write_derived  # Slow to import.

@@ -11,6 +11,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from virtual_contrast.data.image_files import read_image
+from virtual_contrast.data.images import fullest_slice
 from virtual_contrast.data.store import Store
 from virtual_contrast.report.organs import slice_to_show, windowed
 from virtual_contrast.report.style import BLUE, GREEN, MARKERS, PALETTE
@@ -67,7 +68,7 @@ def gates_figure(store: Store, cases: Sequence[str]) -> Figure:
     grid = figure.subplots(len(cases), 6, squeeze=False)
     for row, case in zip(grid, cases, strict=True):
         tumour = store.load(case, "tumour").voxels
-        z = tumour.sum(axis=(1, 2)).argmax()
+        z = fullest_slice(tumour)
         kinds = ("pre", "image", "post", "prior", "lesion_gate", "background_gate")
         pre, image, post, prior, lesion, background = (store.load(case, k).voxels[z] for k in kinds)
         pre, image, post = windowed(pre, image, post)

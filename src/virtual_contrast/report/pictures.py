@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from scipy import ndimage
 
 from virtual_contrast.data.image_files import read_image
-from virtual_contrast.data.images import Array, Box, bounding_box
+from virtual_contrast.data.images import Array, Box, bounding_box, fullest_slice
 from virtual_contrast.data.store import Store
 from virtual_contrast.guard.maps import Level
 from virtual_contrast.report.organs import Organ
@@ -61,7 +61,7 @@ class CaseVolumes:
         """The slice with the most enhancement, or the most that was missed, and where that is."""
         masks = [self.missed] * on_miss + [self.enhancing, self.levels > 0, self.mask]
         mask = next(mask for mask in masks if mask.any())
-        z = int(mask.sum(axis=(1, 2)).argmax())
+        z = fullest_slice(mask)
         return z, mask[z]
 
     def panels(self, z: int) -> dict[str, Array]:

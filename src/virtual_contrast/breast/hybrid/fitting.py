@@ -10,7 +10,7 @@ import numpy as np
 from virtual_contrast.breast.hybrid.gates import Gates, Parts
 from virtual_contrast.breast.hybrid.networks import HybridNetworks
 from virtual_contrast.breast.metrics import for_lpips, texture_error, tumour_ssim
-from virtual_contrast.data.images import Array
+from virtual_contrast.data.images import Array, fullest_slice
 from virtual_contrast.data.store import Store
 from virtual_contrast.errors import InputError
 from virtual_contrast.evaluation.fidelity import mse
@@ -71,7 +71,7 @@ def fit_gates(
     """On each validation case's slice with the most tumour. `lpips` holds its backbone, if any."""
     networks, cases = HybridNetworks({model.name: model for model in models}), []
     for case in progress(store.cases, "Synthesising case"):
-        z = store.load(case, "tumour").voxels.sum(axis=(1, 2)).argmax()
+        z = fullest_slice(store.load(case, "tumour").voxels)
         kinds = ("pre", "tumour" if oracle else "prior", "post", "tumour")
         pre, prior, post, tumour = (store.load(case, kind).voxels[[z]] for kind in kinds)
         if tumour.any():

@@ -14,7 +14,7 @@ from radiomics.featureextractor import RadiomicsFeatureExtractor
 
 from virtual_contrast.breast.intensities import raw
 from virtual_contrast.breast.radiomics.mirror import mirrored_region
-from virtual_contrast.data.images import Array
+from virtual_contrast.data.images import Array, fullest_slice
 from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.progress import log
 
@@ -59,7 +59,7 @@ def extract_features(store: Store, held_out: bool, out: Path) -> None:
     extract = Extractors()
     for case in store.timed(out, "Radiomics of case"):
         masks = store.load(case, "tumour")
-        z = masks.voxels.sum(axis=(1, 2)).argmax()
+        z = fullest_slice(masks.voxels)
         pre, image, tumour = (store.load(case, k).voxels[z] for k in ("pre", "image", "tumour"))
         mirror = mirrored_region(pre, tumour, store.arrays(case, "scan")["axes"])
         regions = {"slice": np.ones_like(tumour), "tumour": tumour, "mirror": mirror}
