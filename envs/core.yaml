@@ -6,6 +6,7 @@ dependencies:
   - scipy>=1.13
   - scikit-image>=0.25
   - nibabel>=5.3
+  - python-isal>=1.7
   - pydantic>=2.9
   - pip
   - pip:

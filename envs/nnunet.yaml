@@ -9,6 +9,7 @@ dependencies:
   - pip
   - pip:
       - nnunetv2==2.8.1
+      - isal>=1.7
       - nibabel>=5.3
       - pydantic>=2.9
       - scikit-image>=0.25

@@ -6,6 +6,7 @@ dependencies:
   - numpy>=2
   - scipy>=1.13
   - nibabel>=5.3
+  - python-isal>=1.7
   - pydantic>=2.9
   - statsmodels>=0.14
   - jinja2>=3.1

@@ -69,6 +69,7 @@ rule fade_phantoms:
         out=directory("results/{study}/work/fading"),
     log:
         "results/{study}/logs/fading.log",
+    priority: 1
     conda:
         "../../envs/nnunet.yaml"
     threads: setting("resources.threads")

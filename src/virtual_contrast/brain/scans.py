@@ -122,10 +122,11 @@ def _check_overlap(path: Path, voxels: Array, brain: Array) -> None:
 
 
 def _scale(path: Path, voxels: Array, brain: Array, percentiles: tuple[float, float]) -> Array:
-    values = voxels[brain]
-    low, high = np.percentile(values, percentiles)
+    low, high = np.percentile(voxels[brain], percentiles, overwrite_input=True).astype(np.float32)
     if low == high:
         raise InputError(f"{path} is constant within the brain")
-    scaled = np.zeros(voxels.shape, np.float32)
-    scaled[brain] = np.clip((values - low) / (high - low), 0, 1)
+    scaled: Array = voxels.clip(low, high)
+    scaled -= low
+    scaled /= high - low
+    scaled *= brain
     return scaled

@@ -162,8 +162,11 @@ def studies_for(workflow: Any) -> Studies:
 
 def keep_memory() -> None:
     """Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew."""
-    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
+    keep = {"mmap_max": 0, "trim_threshold": 2**40}
+    # Cached scraps between freed tensors would keep them from merging, and memory would grow.
+    merge = {"tcache_count": 0, "mxfast": 0}
+    tunables = (f"glibc.malloc.{name}={value}" for name, value in (keep | merge).items())
+    os.environ.setdefault("GLIBC_TUNABLES", ":".join(tunables))
 
 
 def prepare_jobs(workflow: Any) -> None:

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from virtual_contrast.errors import InputError
+from virtual_contrast.learning.compiling import compile_later
+from virtual_contrast.learning.norms import mend_instance_norms, replace_norms
 from virtual_contrast.progress import log
 from virtual_contrast.study.paths import NVIDIA_DRIVER
 
@@ -39,20 +41,23 @@ class Device:
         network.to(self.name)
         for weight in network.parameters():
             weight.data = self.move(weight.data)
-        for module in network.modules():
-            if isinstance(module, nn.InstanceNorm2d | nn.InstanceNorm3d):
-                module.register_forward_hook(_keep_gradient_contiguous)
+        if self.is_gpu:
+            mend_instance_norms(network)
+        else:
+            replace_norms(network)
         return network
+
+    def compile_if_it_pays(self, network: nn.Module) -> None:
+        """On a CPU it does not: compiled norms are no faster than ours."""
+        if self.is_gpu:
+            compile_later(network)
 
     def freeze(self, network: Network) -> Network:
         """For inference. Weights are cast once, which autocast would do anew for every batch."""
-        for parent in list(network.modules()):
-            for name, child in parent.named_children():
-                if isinstance(child, nn.InstanceNorm2d | nn.InstanceNorm3d):
-                    setattr(parent, name, _as_group_norm(child))
         for module in self.place(network).modules():
             if isinstance(module, nn.modules.conv._ConvNd | nn.Linear):
                 module.to(self.precision)
+        self.compile_if_it_pays(network)
         return network.eval().requires_grad_(False)
 
     def move(self, tensor: Tensor) -> Tensor:
@@ -64,21 +69,6 @@ class Device:
         with self.autocast():
             outputs: Tensor = network(self.move(inputs))
         return outputs.float()
-
-
-def _as_group_norm(norm: nn.InstanceNorm2d | nn.InstanceNorm3d) -> nn.Module:
-    """The same function. Instance norm would copy its input, to put the channels first."""
-    if norm.track_running_stats:
-        return norm
-    same = nn.GroupNorm(norm.num_features, norm.num_features, norm.eps, norm.affine)
-    same.load_state_dict(norm.state_dict())
-    return same
-
-
-def _keep_gradient_contiguous(_: nn.Module, __: object, output: Tensor) -> None:
-    # For a batch of one, PyTorch's instance norm misreads a gradient that has its channels last.
-    if output.requires_grad and len(output) == 1:
-        output.register_hook(Tensor.contiguous)  # type: ignore[no-untyped-call]
 
 
 @functools.cache

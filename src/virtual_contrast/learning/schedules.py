@@ -71,7 +71,7 @@ def adam_schedule(settings: AdamSchedule) -> Schedule:
 
     return Schedule(
         steps=settings.steps,
-        optimiser=lambda network: torch.optim.Adam(network.parameters()),
+        optimiser=lambda network: torch.optim.Adam(network.parameters(), fused=True),
         learning_rate=learning_rate,
         micro_batches=settings.batch_size // settings.micro_batch_size,
         ema_decay=lambda step: settings.ema_decay if step >= settings.ema_start else 0,

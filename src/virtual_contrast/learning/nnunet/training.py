@@ -3,11 +3,14 @@
 import random
 from pathlib import Path
 from typing import Any, Literal
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from batchgeneratorsv2.transforms.noise.gaussian_blur import GaussianBlurTransform
+from nnunetv2.training.dataloading import data_loader
 from nnunetv2.training.nnUNetTrainer.nnUNetTrainer import nnUNetTrainer
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from virtual_contrast.learning.device import Device, find_device
@@ -25,6 +28,7 @@ class SeededTrainer(nnUNetTrainer):  # type: ignore[misc]
     def prepare(self, seed: int) -> None:
         torch.manual_seed(seed)
         self.initialize()
+        self.thread_pools = ThreadpoolController()
         self.loader = self.get_dataloaders()[0].data_loader
         for step in self.loader.transforms.transforms:
             blur = getattr(step, "transform", None)
@@ -38,7 +42,9 @@ class SeededTrainer(nnUNetTrainer):  # type: ignore[misc]
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
         torch.default_generator.manual_seed(seed)
-        batch = self.loader.generate_train_batch()
+        # It would search the process for its thread pools anew for every batch.
+        with patch.object(data_loader, "threadpool_limits", self.thread_pools.limit):
+            batch = self.loader.generate_train_batch()
         return {"inputs": batch["data"], "targets": batch["target"]}
 
     def batch_loss(self, network: nn.Module, batch: Batch, device: Device) -> Tensor:
