@@ -8,8 +8,9 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
+from virtual_contrast.cli.job_setup import prepare_jobs
 from virtual_contrast.cli.reruns import Reruns
-from virtual_contrast.cli.workflow import prepare_jobs, studies_for
+from virtual_contrast.cli.workflow import studies_for
 
 # A user's file replaces the demo, which Snakemake would merge it into.
 if not workflow.overwrite_configfiles:

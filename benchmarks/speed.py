@@ -1,74 +1,87 @@
 """Each stage against what a user would otherwise run, on the same weights, input and cores.
 
-Writes results/benchmarks/speed.csv. On a CPU, `share` is the part of a case that was timed, and
-the seconds are scaled up to a whole one.
+Writes results/benchmarks/speed.csv. docs/speed.md explains its columns.
 """
 
 import argparse
-import functools
-import multiprocessing
+import math
 import os
-import resource
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import torch
 from stages import arrays, inference, training
-from stages.subject import Race, Subject
+from stages.subject import write_large_phantom
+from stages.timing import Stage, time_side
 
-from virtual_contrast.cli.workflow import keep_memory
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.learning.device import find_device
 
-STAGES: dict[str, Callable[[Subject], Race]] = {
-    **{role: functools.partial(inference.nnunet, role) for role in ("prior", "score", "reader")},
+Row = dict[str, float]
+
+INFERENCE: dict[str, Stage] = {
+    **{role: partial(inference.nnunet, role) for role in ("prior", "score", "reader")},
     "member-3d": inference.member_3d,
     "member-2.5d": inference.member_25d,
+    "breast": inference.breast,
+}
+TRAINING: dict[str, Stage] = {
     "training-nnunet": training.nnunet,
     "training-3d": training.member_3d,
     "training-2.5d": training.member_25d,
-    "breast": inference.breast,
+}
+ARRAYS: dict[str, Stage] = {
     "preprocess": arrays.preprocess,
+    "guard-map": arrays.guard_map,
     "guard-curves": arrays.guard_curves,
     "metrics": arrays.metrics,
 }
-# How often a case of `guide` passes through each stage on its way to Guard's map.
-GUIDE = {"preprocess": 1, "prior": 1, "member-2.5d": 1, "member-3d": 2, "score": 1, "reader": 1}
-# Each side's best run counts, of as many as fit into this time.
-LEAST_SECONDS = 5
+STAGES = INFERENCE | TRAINING | ARRAYS
+# What a case of `guide` passes through, from its files to Guard's map.
+GUIDE = ["preprocess", "prior", "member-2.5d", *["member-3d"] * 2, "score", "reader", "guard-map"]
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    times: list[float] = []
-    # On a CPU, warming up costs next to nothing of a long run.
-    while sum(times) < LEAST_SECONDS or (find_device().is_gpu and len(times) < 3):
-        start = time.perf_counter()
-        work()
+def measure(name: str, data: Path, compiling: bool) -> Row:
+    baseline, ours = (time_side(STAGES[name], side, data) for side in ("baseline", "ours"))
+    row = {
+        "baseline_seconds": baseline.seconds,
+        "seconds": ours.seconds,
+        "peak_mb": ours.peak_mb,
+        "baseline_peak_mb": baseline.peak_mb,
+        "share": ours.share,
+        "startup_seconds": ours.startup_seconds,
+    }
+    if compiling and name not in ARRAYS:
+        compiled = time_side(STAGES[name], "compiled", data)
+        saved, cost = ours.seconds - compiled.seconds, compiled.warm_up_seconds
+        row |= {
+            "eager_seconds": ours.seconds,
+            "compiled_seconds": compiled.seconds,
+            "compile_seconds": cost,
+            "compiling_pays_from": math.ceil(cost / saved) if saved > 0 else math.inf,
+        }
         if find_device().is_gpu:
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return min(times)
+            row |= {"seconds": compiled.seconds, "peak_mb": compiled.peak_mb}
+    return row
 
 
-def measure(stage: str, data: Path) -> dict[str, float]:
-    """Ours runs first, so that the peak of memory is its own."""
-    with TemporaryDirectory() as folder, redirect_stdout(None):
-        race = STAGES[stage](Subject(data, Path(folder)))
-        start = time.perf_counter()
-        ours = race.ours()
-        startup, seconds = time.perf_counter() - start, seconds_of(ours)
-        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-        del ours
-        baseline = seconds_of(race.baseline())
-    times = {"baseline_seconds": baseline / race.share, "seconds": seconds / race.share}
-    return {**times, "peak_mb": peak_mb, "startup_seconds": startup, "share": race.share}
+def speedup(row: Row) -> float:
+    return row["baseline_seconds"] / row["seconds"]
 
 
-def main() -> None:
+def totals(rows: dict[str, Row]) -> dict[str, Row]:
+    """`guide` is the sum of its stages, and `training` the one of three that gains least."""
+    made = {}
+    if rows.keys() >= set(GUIDE):
+        summed = ("baseline_seconds", "seconds", "startup_seconds")
+        made["guide"] = {column: sum(rows[name][column] for name in GUIDE) for column in summed}
+        made["guide"]["peak_mb"] = max(rows[name]["peak_mb"] for name in GUIDE)
+    if rows.keys() >= TRAINING.keys():
+        made["training"] = min((rows[name] for name in TRAINING), key=speedup)
+    return made
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="*", help=f"by default all: {', '.join(STAGES)}")
     known = os.environ.get("VIRTUAL_CONTRAST_TEST_DATA")
@@ -76,30 +89,33 @@ def main() -> None:
         "--data",
         type=Path,
         default=known and Path(known, "data", "brats-1mm"),
-        required=not known,
-        help="a folder that holds a labelled BraTS case at 1 mm",
+        help="a folder that holds a labelled BraTS case at 1 mm; without one, a phantom serves",
     )
+    parser.add_argument("--compile", action="store_true", help="time compiling on a CPU too")
     given = parser.parse_args()
     if unknown := set(given.stages) - STAGES.keys():
         parser.error(f"there is no stage {min(unknown)}")
-    keep_memory()
-    device, measured = find_device(), {}
-    for stage in given.stages or STAGES:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            measured[stage] = own = process.submit(measure, stage, given.data).result()
-        print(f"{stage}: {own['baseline_seconds']:.3g} s to {own['seconds']:.3g} s", flush=True)
-    if GUIDE.keys() <= measured.keys():
-        measured["guide"] = {
-            name: sum(count * measured[stage][name] for stage, count in GUIDE.items())
-            for name in ("baseline_seconds", "seconds")
-        } | {"peak_mb": max(measured[stage]["peak_mb"] for stage in GUIDE)}
-    name = f"{device.name} {str(device.precision).removeprefix('torch.')}"
-    rows = (
-        {"stage": stage, "device": name, "speedup": own["baseline_seconds"] / own["seconds"], **own}
-        for stage, own in measured.items()
-    )
+    return given
+
+
+def main() -> None:
+    given, device, rows = parse_arguments(), find_device(), {}
+    with TemporaryDirectory() as folder:
+        data = given.data or write_large_phantom(Path(folder))
+        print(f"Timing on {given.data or 'a phantom'}, which takes minutes a network", flush=True)
+        for name in given.stages or STAGES:
+            rows[name] = row = measure(name, data, given.compile or device.is_gpu)
+            print(f"{name}: {speedup(row):.2f} times as fast, {row['seconds']:.3g} s", flush=True)
+    about = {"device": f"{device.name} {str(device.precision).removeprefix('torch.')}"}
     table = Path("results", "benchmarks", "speed.csv")
-    write_sheet(table, rows, ["stage", "device", "baseline_seconds", "seconds", "speedup"])
+    write_sheet(
+        table,
+        (
+            {"stage": n, **about, "speedup": speedup(r), **r}
+            for n, r in (rows | totals(rows)).items()
+        ),
+        ["stage", "device", "baseline_seconds", "seconds", "speedup", "peak_mb"],
+    )
     print(f"Table: {table}")
 
 

@@ -3,8 +3,9 @@
 import pickle
 from pathlib import Path
 
+from virtual_contrast.cli.job_setup import prepare_jobs
 from virtual_contrast.cli.reruns import Reruns
-from virtual_contrast.cli.workflow import Studies, prepare_jobs
+from virtual_contrast.cli.workflow import Studies
 
 STUDIES, TASK = Studies.as_started(), pickle.loads(Path("task").read_bytes())
 prepare_jobs(workflow)

@@ -3,7 +3,7 @@
 import os
 
 from virtual_contrast.cli.reruns import Reruns
-from virtual_contrast.cli.workflow import prepare_jobs
+from virtual_contrast.cli.job_setup import prepare_jobs
 
 prepare_jobs(workflow)
 

@@ -8,7 +8,7 @@ rule fetch_backbone:
         weights="results/{study}/work/lpips-{backbone}.pt",
     log:
         "results/{study}/logs/fetch-{backbone}.log",
-    priority: 2
+    priority: 3
     localrule: True
     conda:
         "../envs/perception.yaml"

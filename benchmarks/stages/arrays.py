@@ -6,12 +6,16 @@ from scipy import ndimage
 from skimage.metrics import structural_similarity
 
 from stages.subject import Race, Subject
+from virtual_contrast.brain.fusion import fuse
 from virtual_contrast.brain.scans import read_scans, read_targets
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.labels import ENHANCING
-from virtual_contrast.data.scan_notes import own_grid
+from virtual_contrast.data.method_images import export_images
+from virtual_contrast.data.scan_notes import own_grid, write_on_own_grid
+from virtual_contrast.data.store import Store, save
 from virtual_contrast.evaluation.fidelity import mae, psnr, ssim
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
+from virtual_contrast.guard import maps
 from virtual_contrast.guard.curves import GRID, far_from, measure_curves
 from virtual_contrast.guard.maps import Evidence
 
@@ -42,6 +46,33 @@ def _volumes(subject: Subject) -> tuple[list[Array], list[Array]]:
     images = [mask, mask.with_voxels(enhancing), t1c, t1, mask.with_voxels(score)]
     whole = [np.ascontiguousarray(image.on(own_grid(store, case)).voxels) for image in images]
     return [np.array(image.voxels) for image in images], whole
+
+
+def guard_map(subject: Subject) -> Race:
+    """From the networks' outputs to the files of the image and the map."""
+    cropped, whole = _volumes(subject)
+    store, case, weights = subject.store, subject.case.name, [0.5, 0.25, 0.25]
+    files = [subject.folder / f"{name}.nii.gz" for name in (case, "map")]
+    member, fused = subject.folder / "member", subject.folder / "fused"
+    for _ in store.timed(member, "Member"):
+        save(member, case, "image", store.load(case, "t1c"))
+
+    def ours() -> None:
+        mask, *_, score = cropped
+        fuse([Store([member])] * 3, weights, [], fused)
+        export_images(Store([subject.folder / "store", fused]), files[:1])
+        levels = maps.guard_map(Evidence.of(score, score, mask, MILLIMETRES), 0.1, 0.9)
+        write_on_own_grid(files[1], store.load(case, "mask").with_voxels(levels), store, case)
+
+    def stock() -> None:
+        mask, _, image, _, score = whole
+        shown = (score >= 0.5) & mask
+        levels = np.select([shown & (score >= 0.9), shown | (mask & (score >= 0.1))], [2, 1])
+        mean = np.average([image] * 3, axis=0, weights=weights).clip(0, 1)
+        for file, voxels in zip(files, (mean.astype("f4"), levels.astype("u1")), strict=True):
+            nibabel.save(nibabel.Nifti1Image(voxels, np.eye(4)), file)
+
+    return Race(lambda: ours, lambda: stock)
 
 
 def guard_curves(subject: Subject) -> Race:

@@ -32,7 +32,7 @@ from virtual_contrast.learning.tiles import predict_tiles
 from virtual_contrast.learning.weights import save_checkpoint
 from virtual_contrast.study.configuration import parse_study
 
-CPU_SLICES, STOCK_BATCH = 2, 16
+CPU_SLICES, STOCK_BATCH = 8, 16
 
 
 def stock_precision() -> AbstractContextManager[object]:
@@ -95,13 +95,13 @@ def member_3d(subject: Subject) -> Race:
 
 
 def member_25d(subject: Subject) -> Race:
-    """On a CPU, a few slices."""
+    """On a CPU, one stock batch of slices."""
     arguments = unet_arguments(PAPER.yoda.network, guided=True, segments=True)
     network, device, canvas = YodaUNet(arguments).eval(), find_device(), PAPER.yoda.network.canvas
     kinds = ("inputs", "prior", "brain")
     inputs, prior, brain = (subject.store.load(subject.case.name, kind).voxels for kind in kinds)
     views = [View(brain_box(brain), axis, canvas, flipped=False) for axis in range(3)]
-    count = views[0].slices if device.is_gpu else CPU_SLICES
+    count = views[0].slices if device.is_gpu else STOCK_BATCH
     channels = views[0].channels(inputs, prior, 0, count, np.random.default_rng(0))
 
     def ours() -> Work:
@@ -144,8 +144,7 @@ def breast(subject: Subject) -> Race:
         slices = torch.from_numpy(pre[None]).to(device.name)
         for name, network in networks.items():
             with stock_precision():
-                network.to(device.name)(
-                    slices.repeat(1, built[name][1].get("inputs", 1), 1, 1)
-                ).cpu()
+                inputs = slices.repeat(1, built[name][1].get("inputs", 1), 1, 1)
+                network.to(device.name)(inputs).cpu()
 
     return Race(ours, lambda: stock)

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from scipy import ndimage
+
 from virtual_contrast.brain.preprocessing import (
     choose_spacing,
     preprocess_inputs,
@@ -16,14 +18,26 @@ from virtual_contrast.brain.segmenters.channels import Role
 from virtual_contrast.brain.segmenters.preparation import prepare_segmenter
 from virtual_contrast.brain.translation.planning import plan_translation
 from virtual_contrast.data.cases import BadCases, Case
+from virtual_contrast.data.image_files import write_image
+from virtual_contrast.data.images import RAS_TO_LPS, Image, window
 from virtual_contrast.data.labels import region_masks
 from virtual_contrast.data.layouts.brain import find_cases
+from virtual_contrast.data.phantoms.brain import make_phantom, phantom_case
 from virtual_contrast.data.store import Store, save
 from virtual_contrast.study.configuration import parse_study
 
 PAPER: Any = parse_study({"organ": "brain", "data": ""})
 
 Work = Callable[[], object]
+
+
+def write_large_phantom(folder: Path) -> Path:
+    """In the place of a real case: as large a brain, on BraTS's grid."""
+    for kind, small in make_phantom(1).items():
+        large = ndimage.zoom(small, (3.5, 3.6, 3.8), order=int(kind != "seg"))
+        voxels = window(large, (-40, -23, 0), (240, 240, 155), small.dtype)
+        write_image(phantom_case(folder, "phantom").files[kind], Image(voxels, RAS_TO_LPS))
+    return folder
 
 
 @dataclass(frozen=True)
@@ -60,12 +74,10 @@ class Subject:
 
     def prepare(self, role: Role, batch_size: int | None = None) -> Path:
         """An nnU-Net's training set, with its plans."""
-        network, out = (
-            PAPER.score.network.model_copy(update={"batch_size": batch_size}),
-            self.folder,
-        )
-        prepare_segmenter(role, self.store, {}, network, out / role, out / "plans.json")
-        return out / role
+        network = PAPER.score.network.model_copy(update={"batch_size": batch_size})
+        out = self.folder / role
+        prepare_segmenter(role, self.store, {}, network, out, self.folder / "plans.json")
+        return out
 
     @cached_property
     def translation_plan(self) -> dict[str, Any]:

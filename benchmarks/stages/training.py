@@ -15,8 +15,9 @@ from virtual_contrast.brain.translation.network import build_network
 from virtual_contrast.brain.translation.training import PatchTask
 from virtual_contrast.brain.yoda.network import YodaUNet, unet_arguments
 from virtual_contrast.brain.yoda.training import SlabTask
+from virtual_contrast.learning.batches import DrawBatch, seeded_batches
 from virtual_contrast.learning.device import Device, find_device
-from virtual_contrast.learning.loop import DrawBatch, Learner, Loss, seeded_batches
+from virtual_contrast.learning.loop import Learner, Loss
 from virtual_contrast.learning.nnunet.dataset import Description
 from virtual_contrast.learning.nnunet.planning import nnunet_settings
 from virtual_contrast.learning.nnunet.training import SeededTrainer

@@ -1,4 +1,4 @@
-# Under an hour on two cores, for a few dozen patients at 2 mm. What is not here is as in paper.yaml.
+# Half an hour on two cores, for a few dozen patients at 2 mm. What is not here is as in paper.yaml.
 split_shares: {val: 0.1, test: 0.4}
 lpips: null
 batches: 1
@@ -14,7 +14,7 @@ brain:
     training: {epochs: 100, steps_per_epoch: 20, learning_rate: 0.05, momentum: 0.9}
   reader:
     network: *volumes
-    training: {epochs: 225, steps_per_epoch: 20}
+    training: {epochs: 180, steps_per_epoch: 20}
 
   yoda:
     network: {channels: [16, 32, 32], attention_levels: 0, norm_groups: 4, head_channels: 32, canvas: 80}
@@ -35,6 +35,7 @@ brain:
     base: {epochs: 45, steps_per_epoch: 10, learning_rate: 0.05, momentum: 0.9}
     fine_tuning: {epochs: 16, steps_per_epoch: 10, learning_rate: 0.02, momentum: 0.9}
     guidance: {snapshots: 2}
+    runs: 1
     tile_steps: [0.5]
 
   # On a CPU's budget the 3D member is much the weaker of the two.

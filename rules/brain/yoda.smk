@@ -10,7 +10,7 @@ rule train_yoda_base:
         curve="results/{study}/work/losses/yoda-base.csv",
     log:
         "results/{study}/logs/train-yoda-base.log",
-    priority: 1
+    priority: 2
     conda:
         "../../envs/yoda.yaml"
     threads: setting("resources.threads")
@@ -33,7 +33,7 @@ rule fine_tune_yoda:
         curve="results/{study}/work/losses/yoda{variant}.csv",
     log:
         "results/{study}/logs/train-yoda{variant}.log",
-    priority: 1
+    priority: 2
     conda:
         "../../envs/yoda.yaml"
     threads: setting("resources.threads")

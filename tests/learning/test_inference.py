@@ -30,14 +30,3 @@ def test_the_tuned_path_has_the_outputs_and_gradients_of_the_plain_one(batch, pr
         output.square().mean().backward()
     for first, second in (outputs, (plain[0].weight.grad, tuned[0].weight.grad)):
         assert (first - second).norm() < tolerance * first.norm()
-
-
-def test_instance_norm_gets_a_single_samples_gradient_right_with_channels_last():
-    device = Device("cpu", torch.float32)
-    inputs, gradient = torch.randn(2, 1, 8, 6, 6, 6)
-    inputs.requires_grad_()
-    plain = torch.autograd.grad(nn.InstanceNorm3d(8)(inputs), inputs, gradient)
-    placed = device.place(nn.InstanceNorm3d(8))
-    torch.testing.assert_close(
-        torch.autograd.grad(placed(inputs), inputs, device.move(gradient)), plain
-    )

@@ -1,19 +1,24 @@
 """The ablation that paints the prior onto an image made without it."""
 
-import json
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.labels import ENHANCING_CHANNEL
 from virtual_contrast.data.store import Store, save, save_total_time
 from virtual_contrast.evaluation.fidelity import psnr
-from virtual_contrast.files import check_format, write_json
+from virtual_contrast.files import read_stored, write_json
 from virtual_contrast.progress import progress
 
 FORMAT_VERSION = 1
 STRENGTHS = np.arange(41) / 20
+
+
+class Painting(BaseModel):
+    format_version: int = FORMAT_VERSION
+    strength: float
 
 
 def painted(image: Array, enhancing_prior: Array, strength: float) -> Array:
@@ -28,14 +33,13 @@ def choose_strength(store: Store, model: Path) -> None:
         image, t1c = (store.load(case, kind).voxels[brain] for kind in ("image", "t1c"))
         prior = store.load(case, "prior").voxels[ENHANCING_CHANNEL][brain]
         total += [psnr(painted(image, prior, float(strength)), t1c) for strength in STRENGTHS]
-    write_json(model, {"format_version": FORMAT_VERSION, "strength": STRENGTHS[total.argmax()]})
+    write_json(model, Painting(strength=STRENGTHS[total.argmax()]).model_dump())
 
 
 def paint(model: Path, images: Store, priors: Store, out: Path) -> None:
-    chosen = json.loads(model.read_bytes())
-    check_format(model, chosen["format_version"], FORMAT_VERSION)
+    strength = read_stored(Painting, model, FORMAT_VERSION).strength
     for case in progress(images.cases, "Painting case"):
         image, prior = images.load(case, "image"), priors.load(case, "prior")
-        voxels = painted(image.voxels, prior.voxels[ENHANCING_CHANNEL], chosen["strength"])
+        voxels = painted(image.voxels, prior.voxels[ENHANCING_CHANNEL], strength)
         save(out, case, "image", image.with_voxels(voxels.astype(np.float16)))
         save_total_time(out, case, [images, priors])

@@ -22,7 +22,7 @@ from virtual_contrast.data.images import Image
 from virtual_contrast.data.scan_notes import save_scan_note
 from virtual_contrast.data.store import save, save_arrays
 from virtual_contrast.progress import progress
-from virtual_contrast.study.settings import Slices, Target
+from virtual_contrast.study.settings import Slices, Target, masks_are_optional
 
 # On each side of the slice.
 NEIGHBOURS = 2
@@ -40,7 +40,7 @@ def preprocess_targets(
     cases: list[Case], slices: Slices, target: Target, training: bool, out: Path
 ) -> None:
     for case in progress(cases, "Preprocessing case"):
-        tumour = Tumour.read(case, required=(target, slices) != ("first", "all"))
+        tumour = Tumour.read(case, required=not masks_are_optional(target, slices))
         slicing, phase = tumour.slicing(slices), choose_phase(case, tumour, target)
         pre, post = (phases_of(case)[number] for number in (0, phase))
         if "seg" in case.files:

@@ -9,7 +9,7 @@ import torch
 
 from virtual_contrast.data.images import LEFT_RIGHT, Array, fullest_slice
 from virtual_contrast.data.store import Store
-from virtual_contrast.learning.loop import Batch
+from virtual_contrast.learning.batches import Batch
 
 # Of each validation volume.
 VALIDATION_SLICES = 8

@@ -13,8 +13,9 @@ from torch import Tensor, nn
 
 from virtual_contrast.breast.samples import Samples
 from virtual_contrast.learning.adversarial import Adversarial, Tensors, Term
+from virtual_contrast.learning.batches import Batch
 from virtual_contrast.learning.device import Device, find_device
-from virtual_contrast.learning.loop import Batch, Validation, train
+from virtual_contrast.learning.loop import Validation, train
 from virtual_contrast.learning.schedules import epochs_schedule
 from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
 from virtual_contrast.study.network_settings import Epochs

@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
+from virtual_contrast.cli.cache import cached_folder
 from virtual_contrast.files import file_hash
 from virtual_contrast.hashing import text_hash
 from virtual_contrast.study.code import SOURCE
@@ -21,12 +20,10 @@ def library_for_jobs() -> Path:
     if WORKFLOW.parent != package:
         return SOURCE
     files = [f for f in sorted(package.rglob("*")) if f.is_file() and f.suffix != ".pyc"]
-    folder = USER_CACHE / "library" / text_hash(*map(file_hash, files))[:16]
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            for file in files:
-                (partial / file.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, partial / file.relative_to(SOURCE))
-            partial.rename(folder)
-    return folder
+
+    def copy(folder: Path) -> None:
+        for file in files:
+            (folder / file.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / file.relative_to(SOURCE))
+
+    return cached_folder(USER_CACHE / "library" / text_hash(*map(file_hash, files))[:16], copy)

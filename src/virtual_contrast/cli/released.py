@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from virtual_contrast.cli.cache import cached_folder
 from virtual_contrast.cli.snakemake import call_snakemake
 from virtual_contrast.errors import InputError, Problems
 from virtual_contrast.hashing import text_hash
@@ -58,17 +59,14 @@ def _hashes(files: list[Path], source: Path) -> dict[Path, str]:
 
 
 def _unpack(archive: Path) -> Path:
-    folder = USER_CACHE / "weights" / _hashes([archive], archive)[archive][:16]
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            options = {} if archive.suffix == ".zip" else {"filter": "data"}
-            try:
-                shutil.unpack_archive(archive, partial, **options)  # type: ignore[arg-type]
-            except (EOFError, shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
-                raise InputError(f"{archive} cannot be unpacked; download it again") from None
-            partial.rename(folder)
-    return folder
+    def unpack(folder: Path) -> None:
+        options = {} if archive.suffix == ".zip" else {"filter": "data"}
+        try:
+            shutil.unpack_archive(archive, folder, **options)  # type: ignore[arg-type]
+        except (EOFError, shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
+            raise InputError(f"{archive} cannot be unpacked; download it again") from None
+
+    return cached_folder(USER_CACHE / "weights" / _hashes([archive], archive)[archive][:16], unpack)
 
 
 def check_manifest(root: Path) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import pickle
 import re
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -12,10 +11,7 @@ from filelock import FileLock, Timeout
 
 from virtual_contrast.brain import checks as brain_checks
 from virtual_contrast.breast import checks as breast_checks
-from virtual_contrast.cli.conda import provide_conda
 from virtual_contrast.cli.console import talking_to_user
-from virtual_contrast.cli.gpus import visible_gpus
-from virtual_contrast.cli.installation import library_for_jobs
 from virtual_contrast.cli.released import provide_models
 from virtual_contrast.data.cases import Case
 from virtual_contrast.errors import InputError, Problems
@@ -27,7 +23,7 @@ from virtual_contrast.study.checks import check_images
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
 from virtual_contrast.study.methods import UNMASKED
-from virtual_contrast.study.paths import CACHE, NVIDIA_DRIVER
+from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.planning import UnsoundStudy, plan_study
 from virtual_contrast.study.study import Study
 
@@ -158,30 +154,3 @@ def studies_for(workflow: Any) -> Studies:
         if workflow.remote_exec:
             return Studies.as_started()
         return Studies.plan(workflow.config, workflow.configfiles, workflow.output_settings.dryrun)
-
-
-def keep_memory() -> None:
-    """Otherwise glibc hands each step's tensors back to the kernel, which must clear them anew."""
-    keep = {"mmap_max": 0, "trim_threshold": 2**40}
-    # Cached scraps between freed tensors would keep them from merging, and memory would grow.
-    merge = {"tcache_count": 0, "mxfast": 0}
-    tunables = (f"glibc.malloc.{name}={value}" for name, value in (keep | merge).items())
-    os.environ.setdefault("GLIBC_TUNABLES", ":".join(tunables))
-
-
-def prepare_jobs(workflow: Any) -> None:
-    """Set what jobs inherit: this library, and none of the user's own packages."""
-    os.environ["PYTHONPATH"] = str(library_for_jobs())
-    os.environ["PYTHONNOUSERSITE"] = "1"
-    keep_memory()
-    # On one machine, each GPU serves one job at a time, unless the user says otherwise.
-    if workflow.nodes is None and (gpus := visible_gpus()):
-        workflow.global_resources.setdefault("gpu", len(gpus))
-    if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
-        from virtual_contrast.cli import patches  # Only the workflow needs Snakemake.
-
-        provide_conda()
-        patches.ask_conda_once()
-        patches.create_in_turn()
-        if not workflow.remote_exec:
-            patches.start_warm(has_gpu=NVIDIA_DRIVER.exists() or bool(shutil.which("nvidia-smi")))

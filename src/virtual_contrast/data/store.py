@@ -1,6 +1,7 @@
 """What one stage hands to the next: `<folder>/<case>/<kind>.npy`, geometry included."""
 
 import copy
+import mmap
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -46,6 +47,8 @@ class Store:
             (file.parent.name, file.stem): file for folder in folders for file in folder.glob("*/*")
         }
         self.cases = sorted({case for case, _ in self._files}.difference(without))
+        # Parsing a header takes longer than reading a patch.
+        self._headers: dict[Path, tuple[np.dtype[Any], int]] = {}
 
     def only(self, cases: Iterable[str]) -> "Store":
         """The same, but listing these cases alone."""
@@ -58,12 +61,19 @@ class Store:
 
     def load(self, case: str, kind: str) -> Image:
         """A read-only image whose voxels stay on disk until they are used."""
-        record = np.load(self._files[case, kind], mmap_mode="r")
-        return Image(np.asarray(record["voxels"][0]), np.array(record["affine"][0]))
+        path = self._files[case, kind]
+        if path not in self._headers:
+            mapped = np.load(path, mmap_mode="r")
+            self._headers[path] = mapped.dtype, mapped.offset
+        layout, offset = self._headers[path]
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        record = np.frombuffer(content, layout, count=1, offset=offset)
+        return Image(record["voxels"][0], np.array(record["affine"][0]))
 
     def arrays(self, case: str, kind: str) -> dict[str, Any]:
         with np.load(self._files[case, kind]) as file:
-            return {name: file[name] if file[name].ndim else file[name].item() for name in file}
+            return {name: each if each.ndim else each.item() for name, each in file.items()}
 
     def timed(self, out: Path, label: str) -> Iterator[str]:
         """Yield the cases, and after each save how long it took, which marks it as done."""

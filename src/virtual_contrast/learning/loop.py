@@ -12,18 +12,15 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Dataset
 
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.errors import InputError
-from virtual_contrast.hashing import seed_from
+from virtual_contrast.learning.batches import Batch, DrawBatch, seeded_batches
 from virtual_contrast.learning.device import Device, find_device
 from virtual_contrast.learning.schedules import Schedule
 from virtual_contrast.learning.weights import load_checkpoint, save_checkpoint
 from virtual_contrast.progress import log, progress
 
-Batch = dict[str, Any]
-DrawBatch = Callable[[np.random.Generator], Batch]
 Loss = Callable[[nn.Module, Batch, Device], Tensor]
 
 # Checkpoints come as often as costs a hundredth of the time, within these limits.
@@ -154,10 +151,8 @@ class Learner:
         self.checks_since_best += 1
         if error < self.best.get("error", math.inf):
             weights = {name: each.cpu().clone() for name, each in self.average.state_dict().items()}
-            self.best, self.checks_since_best = (
-                {"weights": weights, "step": step, "error": error},
-                0,
-            )
+            self.best = {"weights": weights, "step": step, "error": error}
+            self.checks_since_best = 0
 
     def snapshot(self, step: int) -> dict[str, Any]:
         return self.best or {"weights": self.average.state_dict(), "step": step}
@@ -175,29 +170,3 @@ class Learner:
         self.best, self.checks_since_best = checkpoint["best"], checkpoint["checks_since_best"]
         log.info("Resuming from step %d", checkpoint["step"])
         return int(checkpoint["step"])
-
-
-class _SeededBatches(Dataset[Batch]):
-    """Batch n depends on the seed and n alone, not on who draws it, or after what."""
-
-    def __init__(self, draw_batch: DrawBatch, seed: int) -> None:
-        self.draw_batch, self.seed = draw_batch, seed
-
-    def __getitem__(self, index: int) -> Batch:
-        return self.draw_batch(np.random.default_rng(seed_from(self.seed, index)))
-
-
-def seeded_batches(
-    draw_batch: DrawBatch, seed: int, steps: range, per_step: int, device: Device
-) -> Iterator[Batch]:
-    # On a CPU the network itself needs every thread of the job.
-    workers = torch.get_num_threads() - 1 if device.is_gpu else 0
-    loader = DataLoader(
-        _SeededBatches(draw_batch, seed),
-        batch_size=None,
-        sampler=range(steps.start * per_step, steps.stop * per_step),
-        num_workers=workers,
-        multiprocessing_context="fork" if workers else None,
-        pin_memory=device.is_gpu,
-    )
-    return iter(loader)

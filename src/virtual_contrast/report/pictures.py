@@ -77,10 +77,13 @@ class CaseVolumes:
         """Indices into `OVERLAY`, enlarged so that the outline is thin."""
         levels, enhancing = self.levels[z], self.enhancing[z]
         marks = np.select([levels == Level.SUPPORTED, levels == Level.CHECK, enhancing], [1, 2, 3])
-        pixel = np.ones((math.ceil(OVERLAY_PIXELS / levels.shape[1]),) * 2, np.uint8)
-        marks, enhancing = np.kron(marks, pixel), np.kron(enhancing, pixel) > 0
-        marks[ndimage.binary_dilation(enhancing) & ~enhancing] = 4
-        return marks.astype(np.uint8)
+        zoom = math.ceil(OVERLAY_PIXELS / levels.shape[1])
+        larger: Array = marks.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
+        if enhancing.any():
+            inside = enhancing.repeat(zoom, 0).repeat(zoom, 1)
+            box = bounding_box(inside, margin=1)
+            larger[box][ndimage.binary_dilation(inside[box]) & ~inside[box]] = 4
+        return larger
 
 
 def cases_figure(cases: Mapping[str, tuple[CaseVolumes, bool]], zoom_mm: float) -> Figure:

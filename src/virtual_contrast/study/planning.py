@@ -23,7 +23,7 @@ from virtual_contrast.hashing import seed_from
 from virtual_contrast.study.adoption import check_unseen
 from virtual_contrast.study.methods import NEED_MASKS
 from virtual_contrast.study.paths import phantom_folder, split_file
-from virtual_contrast.study.settings import External, StudySettings
+from virtual_contrast.study.settings import External, StudySettings, masks_are_optional
 from virtual_contrast.study.study import PHANTOMS, Study
 from virtual_contrast.study.synthesisers import check_not_trained_on, find_images, image_key
 
@@ -84,7 +84,7 @@ def plan_study(name: str, settings: StudySettings) -> Study:
 
 
 def _as_the_data_allows(settings: StudySettings) -> StudySettings:
-    if settings.organ == "brain" or not settings.masks_are_optional:
+    if settings.organ == "brain" or not masks_are_optional(settings.target, settings.slices):
         return settings
     if settings.masks and (
         settings.data == PHANTOMS or breast.has_masks(settings.data.expanduser())

@@ -35,6 +35,11 @@ Slices = Literal["largest", "all"]
 Scale = Literal["paper", "small", "tiny"]
 
 
+def masks_are_optional(target: Target, slices: Slices) -> bool:
+    """Otherwise a breast's mask chooses its phase or its slice."""
+    return (target, slices) == ("first", "all")
+
+
 class Guard(Settings):
     alpha: Level = 0.1
     beta: Level = 0.2
@@ -154,13 +159,9 @@ class BreastStudy(_Study):
     edls: Edls
     baselines: Gan
 
-    @property
-    def masks_are_optional(self) -> bool:
-        return (self.target, self.slices) == ("first", "all")
-
     @model_validator(mode="after")
     def _nothing_of_the_brains(self) -> Self:
-        if not (self.masks or self.masks_are_optional):
+        if not (self.masks or masks_are_optional(self.target, self.slices)):
             raise ValueError("without `masks`, a study needs `target: first` and `slices: all`")
         if self.guard.score != "g":
             raise ValueError("`guard.score` can only be g, which for the breast is the prior")

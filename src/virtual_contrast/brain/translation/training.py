@@ -14,8 +14,9 @@ from virtual_contrast.data.images import LEFT_RIGHT, Array
 from virtual_contrast.data.labels import region_masks
 from virtual_contrast.data.sequences import INPUTS
 from virtual_contrast.data.store import Store
+from virtual_contrast.learning.batches import Batch
 from virtual_contrast.learning.device import Device
-from virtual_contrast.learning.loop import Batch, train
+from virtual_contrast.learning.loop import train
 from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.schedules import sgd_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in

@@ -13,8 +13,9 @@ from virtual_contrast.brain.yoda.slabs import AXES, View, brain_box
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.labels import region_masks
 from virtual_contrast.data.store import Store
+from virtual_contrast.learning.batches import Batch
 from virtual_contrast.learning.device import Device
-from virtual_contrast.learning.loop import Batch, train
+from virtual_contrast.learning.loop import train
 from virtual_contrast.learning.losses import segmentation_loss
 from virtual_contrast.learning.schedules import adam_schedule
 from virtual_contrast.learning.snapshots import keep_snapshots, snapshots_in
@@ -70,10 +71,9 @@ class SlabTask:
 
     def draw_batch(self, random: np.random.Generator) -> Batch:
         cases = [self.store.cases[i] for i in random.choice(len(self.boxes), self.batch_size)]
-        views = [
-            View(self.boxes[case], random.choice(AXES), self.canvas, flipped=random.random() < 0.5)
-            for case in cases
-        ]
+        # Slabs along different axes would all need a larger canvas than they have in inference.
+        axis = random.choice(AXES)
+        views = [View(self.boxes[case], axis, self.canvas, random.random() < 0.5) for case in cases]
         largest_canvas = tuple(np.max([view.canvas for view in views], axis=0))
         for view in views:
             view.fit(largest_canvas)

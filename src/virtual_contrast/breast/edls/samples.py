@@ -10,7 +10,7 @@ from virtual_contrast.breast.edls.scale import scaled
 from virtual_contrast.breast.samples import Samples, Slice, same_names
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
-from virtual_contrast.learning.loop import Batch
+from virtual_contrast.learning.batches import Batch
 
 MOST_DEGREES = 15
 # A crop keeps at least this share of each side, and is enlarged to the slice's size.

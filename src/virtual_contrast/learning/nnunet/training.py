@@ -13,8 +13,9 @@ from nnunetv2.training.nnUNetTrainer.nnUNetTrainer import nnUNetTrainer
 from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
+from virtual_contrast.learning.batches import Batch
 from virtual_contrast.learning.device import Device, find_device
-from virtual_contrast.learning.loop import Batch, train
+from virtual_contrast.learning.loop import train
 from virtual_contrast.learning.nnunet.dataset import Description
 from virtual_contrast.learning.nnunet.planning import nnunet_settings
 from virtual_contrast.learning.schedules import sgd_schedule

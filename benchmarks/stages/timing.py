@@ -1,0 +1,80 @@
+"""Timing one side of a stage in a process of its own, which has that side's allocator."""
+
+import multiprocessing
+import os
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+from unittest.mock import patch
+
+import torch
+
+from stages.subject import Race, Subject, Work
+from virtual_contrast.cli.job_setup import keep_memory
+from virtual_contrast.learning.compiling import compile_network
+from virtual_contrast.learning.device import Device, find_device
+
+Stage = Callable[[Subject], Race]
+Side = Literal["baseline", "ours", "compiled"]
+
+# The best run counts, of as many as these allow.
+MOST_RUNS, ENOUGH_SECONDS = 7, 15
+
+
+@dataclass(frozen=True)
+class Timing:
+    # For a whole case, of which `share` was timed.
+    seconds: float
+    share: float
+    startup_seconds: float
+    # How much longer the first run took than the best.
+    warm_up_seconds: float
+    peak_mb: int
+
+
+def time_side(stage: Stage, side: Side, data: Path) -> Timing:
+    with patch.dict(os.environ):
+        if side != "baseline":
+            keep_memory()
+            # Conda's PyTorch fails its own test for vector instructions, and would leave them out.
+            os.environ["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(_time_here, stage, side, data).result()
+
+
+def _time_here(stage: Stage, side: Side, data: Path) -> Timing:
+    def compile_at_once(_: Device, network: torch.nn.Module) -> None:
+        if side == "compiled":
+            compile_network(network)
+
+    torch.manual_seed(0)
+    with (
+        TemporaryDirectory() as folder,
+        redirect_stdout(None),
+        patch.object(Device, "compile_if_it_pays", compile_at_once),
+    ):
+        race, start = stage(Subject(data, Path(folder))), time.perf_counter()
+        work = race.baseline() if side == "baseline" else race.ours()
+        startup, times = time.perf_counter() - start, [_seconds(work)]
+        # Compiling, or a GPU's search for its kernels, must never make the only run.
+        uncounted = int(side == "compiled" or find_device().is_gpu)
+        while len(times) < MOST_RUNS and sum(times[uncounted:]) < ENOUGH_SECONDS:
+            times.append(_seconds(work))
+    # Unlike getrusage's, this peak does not start from the parent's.
+    (peak_kb,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    best = min(times)
+    return Timing(best / race.share, race.share, startup, times[0] - best, int(peak_kb) // 1024)
+
+
+def _seconds(work: Work) -> float:
+    start = time.perf_counter()
+    work()
+    if find_device().is_gpu:
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
