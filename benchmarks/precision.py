@@ -24,7 +24,7 @@ from virtual_contrast.brain.translation.prediction import predict_translation
 from virtual_contrast.brain.yoda.prediction import predict_yoda
 from virtual_contrast.data.store import Store
 from virtual_contrast.guard.curves import GRID
-from virtual_contrast.guard.held_out import load_curves
+from virtual_contrast.guard.stored import load_curves
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.learning.device import find_device
 from virtual_contrast.study.methods import members_of
@@ -40,14 +40,14 @@ class EmulatedBfloat16(TorchDispatchMode):
         name, kwargs = operation.__name__, kwargs or {}
         if not name.startswith(("conv", "linear", "scaled_dot")) or args[0].dtype != torch.bfloat16:
             return operation(*args, **kwargs)
-        return operation(
-            *tree_map_only(torch.Tensor, torch.Tensor.float, args), **kwargs
-        ).bfloat16()
+        widened = tree_map_only(torch.Tensor, torch.Tensor.float, args)
+        return operation(*widened, **kwargs).bfloat16()
 
 
 def figures(study: Path, mixed: bool) -> dict[str, float]:
     """The means over the study's test cases."""
     device = find_device()
+    torch.backends.cudnn.allow_tf32 = False
     emulated = mixed and device.precision == torch.float32
     if emulated or not mixed:
         object.__setattr__(device, "precision", torch.bfloat16 if mixed else torch.float32)
@@ -60,12 +60,8 @@ def figures(study: Path, mixed: bool) -> dict[str, float]:
         measure_cases(Store([*stages, out / "maps"]), None, out / "measures")
         measures, flag = Store([out / "measures"]), np.abs(GRID - thresholds.flag_at).argmin()
         rows = [
-            measures.arrays(case, "metrics")
-            | {
-                "review_burden_ml": load_curves(measures, case, thresholds.score).review_burden[
-                    flag
-                ]
-            }
+            load_curves(measures, case, thresholds.score).figures(flag, 0)
+            | measures.arrays(case, "metrics")
             for case in measures.cases
         ]
     names = ("psnr", "dice", "review_burden_ml")

@@ -108,12 +108,10 @@ def main() -> None:
             print(f"{name}: {speedup(row):.2f} times as fast, {row['seconds']:.3g} s", flush=True)
     about = {"device": f"{device.name} {str(device.precision).removeprefix('torch.')}"}
     table = Path("results", "benchmarks", "speed.csv")
+    rows |= totals(rows)
     write_sheet(
         table,
-        (
-            {"stage": n, **about, "speedup": speedup(r), **r}
-            for n, r in (rows | totals(rows)).items()
-        ),
+        ({"stage": name, **about, "speedup": speedup(row), **row} for name, row in rows.items()),
         ["stage", "device", "baseline_seconds", "seconds", "speedup", "peak_mb"],
     )
     print(f"Table: {table}")

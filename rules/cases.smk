@@ -49,7 +49,6 @@ rule manifest:
     resources:
         **PLAIN,
     params:
-        organ=setting("organ"),
         cases=cases_of("train", "val"),
     script:
         "../scripts/write_manifest.py"

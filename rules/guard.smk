@@ -19,7 +19,8 @@ rule calibrate:
     params:
         cases=cases_of("test"),
         settings=setting("guard"),
-        members=lambda w: member_weights(w) or {w.method: 1},
+        method="{method}",
+        members=member_weights,
         slices=from_study(lambda study, w: getattr(study.settings, "slices", None)),
         image=lambda w: w.method != NO_IMAGE,
     script:

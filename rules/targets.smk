@@ -28,7 +28,7 @@ rule models:
 
 rule images:
     input:
-        expand("results/{study}/cases.csv", study=STUDIES),
+        expand("results/{study}/{file}", study=STUDIES, file=["cases.csv", "models/card.json"]),
         [list(written(study, study.methods(), maps=False)) for study in STUDIES.values()],
 
 

@@ -98,6 +98,7 @@ def member_25d(subject: Subject) -> Race:
     """On a CPU, one stock batch of slices."""
     arguments = unet_arguments(PAPER.yoda.network, guided=True, segments=True)
     network, device, canvas = YodaUNet(arguments).eval(), find_device(), PAPER.yoda.network.canvas
+    network.to(device.name)
     kinds = ("inputs", "prior", "brain")
     inputs, prior, brain = (subject.store.load(subject.case.name, kind).voxels for kind in kinds)
     views = [View(brain_box(brain), axis, canvas, flipped=False) for axis in range(3)]
@@ -114,7 +115,7 @@ def member_25d(subject: Subject) -> Race:
         slabs = [channels[:, z : z + THICKNESS].reshape(-1, *views[0].canvas) for z in range(count)]
         for batch in torch.from_numpy(np.stack(slabs)).split(STOCK_BATCH):
             with stock_precision():
-                network.to(device.name)(batch.to(device.name)).cpu()
+                network(batch.to(device.name)).cpu()
 
     return Race(ours, lambda: stock, count / (2 * sum(view.slices for view in views)))
 
@@ -127,7 +128,9 @@ def breast(subject: Subject) -> Race:
     built |= {"unet": (ResidualUNet, unet)}
     built |= {f"{r}-refiner": (ResidualUNet, unet | {"inputs": 3}) for r in ("contrast", "tumour")}
     built |= {"pix2pixhd": (GlobalGenerator, paper.pix2pixhd.generator.model_dump())}
-    networks = {name: kind(**arguments).eval() for name, (kind, arguments) in built.items()}
+    networks = {
+        name: kind(**arguments).eval().to(device.name) for name, (kind, arguments) in built.items()
+    }
     files = {f"{name}.pt": subject.folder / f"{name}.pt" for name in networks}
     for name, network in networks.items():
         stored = {"arguments": built[name][1], "weights": network.state_dict()}
@@ -145,6 +148,6 @@ def breast(subject: Subject) -> Race:
         for name, network in networks.items():
             with stock_precision():
                 inputs = slices.repeat(1, built[name][1].get("inputs", 1), 1, 1)
-                network.to(device.name)(inputs).cpu()
+                network(inputs).cpu()
 
     return Race(ours, lambda: stock)

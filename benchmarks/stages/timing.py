@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -23,8 +24,8 @@ from virtual_contrast.learning.device import Device, find_device
 Stage = Callable[[Subject], Race]
 Side = Literal["baseline", "ours", "compiled"]
 
-# The best run counts, of as many as these allow.
-MOST_RUNS, ENOUGH_SECONDS = 7, 15
+# After one run to warm up, the mean counts of as many as fill this time.
+ENOUGH_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Timing:
     seconds: float
     share: float
     startup_seconds: float
-    # How much longer the first run took than the best.
+    # How much longer the first run took than the others.
     warm_up_seconds: float
     peak_mb: int
 
@@ -61,15 +62,19 @@ def _time_here(stage: Stage, side: Side, data: Path) -> Timing:
     ):
         race, start = stage(Subject(data, Path(folder))), time.perf_counter()
         work = race.baseline() if side == "baseline" else race.ours()
-        startup, times = time.perf_counter() - start, [_seconds(work)]
-        # Compiling, or a GPU's search for its kernels, must never make the only run.
-        uncounted = int(side == "compiled" or find_device().is_gpu)
-        while len(times) < MOST_RUNS and sum(times[uncounted:]) < ENOUGH_SECONDS:
+        startup, first, times = time.perf_counter() - start, _seconds(work), []
+        while sum(times) < ENOUGH_SECONDS:
             times.append(_seconds(work))
+    mean = statistics.mean(times)
+    return Timing(mean / race.share, race.share, startup, first - mean, _peak_bytes() // 2**20)
+
+
+def _peak_bytes() -> int:
+    if find_device().is_gpu:
+        return torch.cuda.max_memory_allocated()
     # Unlike getrusage's, this peak does not start from the parent's.
     (peak_kb,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    best = min(times)
-    return Timing(best / race.share, race.share, startup, times[0] - best, int(peak_kb) // 1024)
+    return int(peak_kb) * 1024
 
 
 def _seconds(work: Work) -> float:

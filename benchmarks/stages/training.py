@@ -2,9 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Callable
 
-import numpy as np
 import torch
 from nnunetv2.training.nnUNetTrainer.nnUNetTrainer import nnUNetTrainer
 from torch import Tensor, nn
@@ -20,7 +18,7 @@ from virtual_contrast.learning.device import Device, find_device
 from virtual_contrast.learning.loop import Learner, Loss
 from virtual_contrast.learning.nnunet.dataset import Description
 from virtual_contrast.learning.nnunet.planning import nnunet_settings
-from virtual_contrast.learning.nnunet.training import SeededTrainer
+from virtual_contrast.learning.nnunet.training import start_trainer
 from virtual_contrast.learning.schedules import Schedule, adam_schedule, sgd_schedule
 
 
@@ -41,12 +39,13 @@ class _Eager(Device):
 
 def _member(network: nn.Module, task: PatchTask | SlabTask, schedule: Schedule) -> Race:
     def baseline() -> Work:
-        device, random = _Eager(find_device().name, torch.float32), np.random.default_rng(0)
+        device = _Eager(find_device().name, torch.float32)
+        batches = seeded_batches(task.draw_batch, 0, range(schedule.steps), 1, device)
         optimiser = schedule.optimiser(network.to(device.name))
 
         def step() -> None:
             optimiser.zero_grad()
-            torch.autograd.backward(task.loss(network, task.draw_batch(random), device))
+            torch.autograd.backward(task.loss(network, next(batches), device))
             optimiser.step()
 
         return step
@@ -77,27 +76,24 @@ def member_25d(subject: Subject) -> Race:
 
 
 def nnunet(subject: Subject) -> Race:
-    """The prior's. The stock side augments in this process, as ours does on a CPU."""
-    dataset = subject.prepare("prior", None if find_device().is_gpu else 8)
-    description, device = Description.read(dataset), torch.device(find_device().name)
+    """The prior's. On a CPU, which has no core to spare, both sides augment in this process."""
+    device = find_device()
+    dataset = subject.prepare("prior", None if device.is_gpu else 8)
 
-    def start(kind: type, prepare: Callable[..., Work]) -> Callable[[], Work]:
-        def started() -> Work:
-            folders = {"nnUNet_preprocessed": dataset, "nnUNet_results": subject.folder}
-            with nnunet_settings(**folders, nnUNet_n_proc_DA=0, nnUNet_wandb_enabled=0):
-                plans = {**description.plans, "continue_training": False}
-                return prepare(kind(plans, "2d", "all", description.dataset, device))
-
-        return started
-
-    def ours(trainer: SeededTrainer) -> Work:
-        trainer.prepare(0)
+    def ours() -> Work:
+        trainer = start_trainer(dataset, "all", 0, subject.folder)
         schedule = sgd_schedule(PAPER.prior.training)
         return _our_step(trainer.network, trainer.draw_batch, trainer.batch_loss, schedule)
 
-    def baseline(trainer: nnUNetTrainer) -> Work:
-        trainer.initialize()
-        batches = trainer.get_dataloaders()[0]
+    def baseline() -> Work:
+        description, workers = Description.read(dataset), {"nnUNet_n_proc_DA": 0}
+        plans = {**description.plans, "continue_training": False}
+        folders = {"nnUNet_preprocessed": dataset, "nnUNet_results": subject.folder}
+        with nnunet_settings(**folders, **({} if device.is_gpu else workers)):
+            on = torch.device(device.name)
+            trainer = nnUNetTrainer(plans, "2d", "all", description.dataset, on)
+            trainer.initialize()
+            batches = trainer.get_dataloaders()[0]
         return lambda: trainer.train_step(next(batches))
 
-    return Race(start(SeededTrainer, ours), start(nnUNetTrainer, baseline))
+    return Race(ours, baseline)

@@ -8,6 +8,7 @@ batches: 6
 resources: {threads: 8, memory_mb: 32000, gpu: 1, minutes: 240, training_minutes: 1440}
 
 brain:
+  guard: {score: g}
   fading: {phantoms: 100, visibilities: [0.9, 0.8, 0.7, 0.6, 0.5, 0.4]}
   prior:
     folds: 5

@@ -148,7 +148,7 @@ def test_a_slab_by_hand():
 @pytest.mark.parametrize(
     ("make_task", "prior_of"),
     [
-        (lambda *given: SlabTask(given[0], 48, 200, given[1]), lambda b: b["slabs"][:, 22::5]),
+        (lambda *given: SlabTask(given[0], 48, 800, given[1]), lambda b: b["slabs"][:, 22::5]),
         (
             lambda *given: PatchTask(given[0], (24,) * 3, 200, given[1]),
             lambda b: b["inputs"][:, 3:],

@@ -9,7 +9,8 @@ from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.data.store import Store, save, save_arrays
 from virtual_contrast.evaluation.tables import write_tables
 from virtual_contrast.guard.alarm import profile_of
-from virtual_contrast.guard.held_out import HeldOut, save_curves
+from virtual_contrast.guard.held_out import HeldOut
+from virtual_contrast.guard.stored import save_curves
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.study.settings import Guard, Recalibration
 

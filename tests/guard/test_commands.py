@@ -98,10 +98,10 @@ def test_thresholds_of_other_models_are_refused(sheet):
     assert "belong to the models 'first'" in output
 
 
-def test_inputs_are_never_overwritten(sheet):
-    assert "one of the inputs" in guard(
-        "evaluate", 1, cases=sheet("x"), thresholds="t.json", out="s.csv"
-    )
+@pytest.mark.parametrize("out", ["s.csv", "t.json"])
+def test_inputs_are_never_overwritten(sheet, out):
+    output = guard("evaluate", 1, cases=sheet("x"), thresholds="t.json", out=out)
+    assert "one of the inputs" in output
 
 
 @pytest.mark.parametrize(

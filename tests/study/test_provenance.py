@@ -71,7 +71,7 @@ def test_a_manifest_knows_seen_patients_by_name_or_image_without_naming_them(
     tmp_path, phantom_store
 ):
     path = tmp_path / "manifest.json"
-    write_manifest("brain", [Case("a", "patient-seen", {})], phantom_store, path)
+    write_manifest([Case("a", "patient-seen", {})], phantom_store, path)
     seen, new = (image_hash(phantom_store, case) for case in "ab")
     manifest = Manifest.read(path)
     manifest.check_unseen([Case("x", "other", {})], [new])
@@ -83,6 +83,15 @@ def test_a_manifest_knows_seen_patients_by_name_or_image_without_naming_them(
 
 def test_other_weights_or_another_fusion_are_other_models():
     def identify(weights, share):
-        return identify_models([weights], {"yoda": share})
+        return identify_models([weights], "guide", {"yoda": share})
 
     assert len({identify("a", 0.5), identify("a", 0.5), identify("b", 0.5), identify("a", 1)}) == 3
+
+
+def test_a_manifest_knows_another_visit_whatever_a_sheet_calls_its_patient(tmp_path, phantom_store):
+    store = phantom_store.only([])
+    store._files = {("BraTS-GLI-00001-000", "scan"): phantom_store._files["a", "scan"]}
+    write_manifest([Case("BraTS-GLI-00001-000", "P1", {})], store, tmp_path / "manifest.json")
+    manifest = Manifest.read(tmp_path / "manifest.json")
+    assert manifest.has_seen(Case("BraTS-GLI-00001-001", "P7", {}), "")
+    assert not manifest.has_seen(Case("BraTS-GLI-00002-001", "P7", {}), "")

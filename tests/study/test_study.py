@@ -4,6 +4,7 @@ import pytest
 from support import scale, touch_cohort
 
 from virtual_contrast.errors import InputError
+from virtual_contrast.study.leftovers import remove_former_cases
 from virtual_contrast.study.planning import plan_study
 
 NAMES = [f"BraTS-GLI-{patient:05}-{visit:03}" for patient in range(20) for visit in (0, 1)]
@@ -167,5 +168,23 @@ def test_results_of_a_case_that_left_the_test_split_are_removed():
         folder.mkdir(parents=True)
         for name in (NAMES[0], NAMES[-1]):
             (folder / f"{name}.nii.gz").touch()
-    study.remove_former_cases()
+    remove_former_cases(study)
     assert [path.name for f in folders for path in f.iterdir()] == [f"{NAMES[-1]}.nii.gz"] * 2
+
+
+def test_a_former_batch_is_removed_but_no_case_or_method_of_its_name():
+    study = plan(split=write("s.csv", "split", SPLITS))
+    work, batch = Path("results/mine/work"), study.batches_of("test")[0]
+    former = [work / "inputs/test-99", work / "images/guide/test-99"]
+    current = [work / "inputs" / batch, work / "images/test-99" / batch]
+    for folder in former + current:
+        (folder / "test-001").mkdir(parents=True)
+        (folder / ".snakemake_timestamp").touch()
+    remove_former_cases(study)
+    assert [f for f in former + current if (f / "test-001").exists()] == current
+
+
+def test_a_synthesisers_two_lists_name_visits_of_patients():
+    Path("t.csv").write_text(f"train_split,test_split\n{NAMES[24]},{NAMES[30]}\n")
+    with pytest.raises(InputError, match=f"it learned from the patient of case {NAMES[25]}"):
+        plan_with_images(HELD_OUT, "t.csv")

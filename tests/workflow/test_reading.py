@@ -93,5 +93,5 @@ def test_the_key_tells_the_truth_and_is_never_overwritten(breast, tmp_path):
             for truth, name in (("real", "acquired"), ("synthetic", "unet"))
         }
         assert max(likeness, key=likeness.get) == row["truth"]
-    with pytest.raises(AssertionError, match="may hold a key"):
+    with pytest.raises(AssertionError, match="is not empty"):
         prepare(breast, "hybrid", tmp_path)

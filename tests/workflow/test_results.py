@@ -8,7 +8,7 @@ from support import voxels_of
 from virtual_contrast.data.store import Store
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID
-from virtual_contrast.guard.held_out import load_curves
+from virtual_contrast.guard.stored import load_curves
 from virtual_contrast.learning.nnunet.prediction import Predictor
 from virtual_contrast.study.settings import Guard
 

@@ -9,7 +9,7 @@ from virtual_contrast.brain.segmenters.prediction import predict_enhancement, pr
 from virtual_contrast.data.labels import ENHANCING
 from virtual_contrast.data.phantoms.brain import phantom_case, write_phantoms
 from virtual_contrast.data.store import Store, save_arrays
-from virtual_contrast.guard.held_out import save_curves
+from virtual_contrast.guard.stored import save_curves
 from virtual_contrast.hashing import seed_from
 from virtual_contrast.progress import progress
 from virtual_contrast.study.settings import Fading

@@ -52,7 +52,7 @@ def convert_released(source: Path, out: Path) -> None:
             save_checkpoint(out / f"translation-{run}.pt", _translation(source / name))
     with _parsing(source / "guide25d"):
         save_checkpoint(out / "yoda.pt", _yoda(source / "guide25d" / "guide25d.pt"))
-    nobody = Manifest(organ="brain", seen_patients=[], seen_images=[])
+    nobody = Manifest(seen_patients=[], seen_images=[])
     write_json(out / "manifest.json", nobody.model_dump())
     card = Card(
         organ="brain",

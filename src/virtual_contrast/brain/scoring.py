@@ -8,8 +8,8 @@ from virtual_contrast.data.store import TOTAL_TIME, Store, save_arrays
 from virtual_contrast.evaluation.fidelity import mae, mse, psnr, ssim
 from virtual_contrast.evaluation.overlap import dice, lesionwise_dice
 from virtual_contrast.guard.curves import far_from
-from virtual_contrast.guard.held_out import SECOND_READER, save_curves
 from virtual_contrast.guard.maps import SHOWN_PROBABILITY
+from virtual_contrast.guard.stored import SECOND_READER, save_curves
 from virtual_contrast.progress import progress
 from virtual_contrast.study.settings import Tumour
 

@@ -6,8 +6,8 @@ from virtual_contrast.breast.metrics import image_metrics, segmentation_metrics,
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import TOTAL_TIME, Store, save, save_arrays
 from virtual_contrast.guard.alarm import profile_of
-from virtual_contrast.guard.held_out import READER, SECOND_READER, save_curves
 from virtual_contrast.guard.maps import SHOWN_PROBABILITY
+from virtual_contrast.guard.stored import READER, SECOND_READER, save_curves
 from virtual_contrast.progress import progress
 
 

@@ -103,10 +103,12 @@ def evaluate(
     enhancing_label: EnhancingLabel = None,
 ) -> None:
     """Measure the miss and the review burden on other labelled patients."""
+    from virtual_contrast.files import check_not_inputs
     from virtual_contrast.guard import sheets
     from virtual_contrast.guard.thresholds import Thresholds
 
     with talking_to_user():
+        check_not_inputs([out], [thresholds])
         patients, verdict = sheets.evaluate(
             cases, Thresholds.read(thresholds), out, models, enhancing_label
         )

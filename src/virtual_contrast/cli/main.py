@@ -59,12 +59,12 @@ def study(config: StudyFile, context: typer.Context, slurm: Slurm = False) -> No
 
     with talking_to_user():
         studies = studies_in(read_yaml(config))
-    dry_run = any(DRY_RUN.fullmatch(argument) for argument in context.args)
+    dry_run = any(map(DRY_RUN.fullmatch, context.args))
     # Each job's files would drown its progress; in a dry run they come with the reasons.
     quiet = [] if dry_run else ["--quiet", "rules", "host"]
     arguments = [*context.args, "--configfile", str(config.resolve())]
     status = call_snakemake("Snakefile", arguments, slurm, quiet)
-    if status or dry_run or any(STOPS_EARLY.fullmatch(argument) for argument in context.args):
+    if status or dry_run or any(map(STOPS_EARLY.fullmatch, context.args)):
         raise typer.Exit(status)
     for name in studies:
         _say_verdicts(Path("results", name, "tables", "shift.csv"))
@@ -85,6 +85,8 @@ def predict(
 
     with talking_to_user():
         predict_cases(model, cases, out, method, context.args)
+    if any(map(DRY_RUN.fullmatch, context.args)):
+        return
     _say_verdicts(out / "shift.csv")
     print(f"Report: {(out / 'report.html').resolve()}")
 
@@ -121,13 +123,11 @@ def _say_verdicts(table: Path) -> None:
 def check(config: StudyFile) -> None:
     """Read every input of a study file, and list its problems."""
     from virtual_contrast.cli.workflow import Studies
-    from virtual_contrast.data.cases import SPLITS
     from virtual_contrast.study.configuration import read_yaml
 
     with talking_to_user(as_table=True):
         studies = Studies.plan(read_yaml(config))
         studies.check()
     for name, planned in studies.items():
-        groups = [*SPLITS, *planned.settings.external]
-        counts = ", ".join(f"{len(planned.cases_of(group))} {group}" for group in groups)
+        counts = ", ".join(f"{count} {group}" for group, count in planned.counts().items())
         print(f"Study {name} is ready: {counts} cases.")

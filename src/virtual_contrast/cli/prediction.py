@@ -80,10 +80,10 @@ def _settings_of(models: Models, given: Path, cache: Path) -> tuple[StudySetting
     """Also one hash of all that makes the results. Thresholds must be those of these models."""
     thresholds = Thresholds.read(models.thresholds) if models.thresholds else None
     settings = models.settings(guard={"score": thresholds.score if thresholds else "g"})
-    members = members_of(settings, models.method) or {models.method: 1}
+    members = members_of(settings, models.method)
     files = models.files(settings)
     hashes = content_hashes([*files, *models.descriptions()], cache)
-    identity = identify_models((hashes[file] for file in files), members)
+    identity = identify_models((hashes[file] for file in files), models.method, members)
     made_by = text_hash(identity, *hashes.values(), library_hash())
     if models.card.phantoms:
         log.warning("These models have seen only phantoms, and say nothing about patients.")

@@ -22,6 +22,7 @@ from virtual_contrast.study.adoption import adopted_files
 from virtual_contrast.study.checks import check_images
 from virtual_contrast.study.configuration import parse_studies, read_yaml
 from virtual_contrast.study.content import content_hashes
+from virtual_contrast.study.leftovers import former_methods, remove_former_cases
 from virtual_contrast.study.methods import UNMASKED
 from virtual_contrast.study.paths import CACHE
 from virtual_contrast.study.planning import UnsoundStudy, plan_study
@@ -116,8 +117,8 @@ class Studies(dict[str, Study]):
             self.check()
         for study in self.values():
             study.save_split()
-            study.remove_former_cases()
-            if former := study.former_methods():
+            remove_former_cases(study)
+            if former := former_methods(study):
                 log.warning(
                     "Study %s no longer keeps the images, maps and thresholds of %s up to date.",
                     study.name,

@@ -33,6 +33,11 @@ class Case:
         """The image whose grid the results take."""
         return self.files.get("t1") or self.files["pre"]
 
+    @property
+    def patient_names(self) -> set[str]:
+        """As given, and as the case's name implies. Another study may know either."""
+        return {self.patient, patient_of(self.name)}
+
     def __reduce__(self) -> tuple[object, ...]:
         # Jobs get their cases pickled, and a newer Python's paths do not unpickle in theirs.
         return _from_text, (self.name, self.patient, {k: str(v) for k, v in self.files.items()})

@@ -10,7 +10,7 @@ from virtual_contrast.evaluation.calibration_sets import spread
 from virtual_contrast.guard.alarm import as_matrix, judge_cohort
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.draws import outcomes, shuffles
-from virtual_contrast.guard.held_out import load_curves
+from virtual_contrast.guard.stored import load_curves
 from virtual_contrast.study.settings import Guard
 
 DRAWS = 200

@@ -107,4 +107,4 @@ def _shift(thresholds: Thresholds, cases: list[Case], store: Store) -> tuple[lis
     p_values: list[Row] = [
         {"shift_p_value": thresholds.shift_p_value(p)} for p in profiles.values()
     ]
-    return p_values, {"verdict": verdict.word, **vars(verdict)}
+    return p_values, verdict.row()

@@ -74,6 +74,9 @@ class Verdict:
             for row in rows
         }
 
+    def row(self) -> dict[str, object]:
+        return {"verdict": self.word, **vars(self)}
+
     @property
     def recalibrate(self) -> bool:
         return self.p_value <= LEVEL

@@ -6,25 +6,22 @@ thresholds from all the others. External cohorts get the thresholds from all of 
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
 from virtual_contrast.data.cases import Case, one_per_patient
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.scan_notes import image_hash, write_on_own_grid
-from virtual_contrast.data.store import Store, save_arrays
+from virtual_contrast.data.store import Store
 from virtual_contrast.files import file_hash
 from virtual_contrast.guard.calibration import Cohort
-from virtual_contrast.guard.curves import GRID, Curves, far_from, measure_curves
-from virtual_contrast.guard.maps import Evidence, guard_map
-from virtual_contrast.guard.scores import support_of
+from virtual_contrast.guard.curves import GRID
+from virtual_contrast.guard.maps import guard_map
+from virtual_contrast.guard.stored import READER, load_curves, stored_evidence
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import log, progress
 from virtual_contrast.study.manifest import Manifest, identify_models
-from virtual_contrast.study.settings import Guard, Score, Slices
-
-READER, SECOND_READER = "reader", "second-reader"
+from virtual_contrast.study.settings import Guard, Slices
 
 
 class HeldOut:
@@ -60,33 +57,6 @@ class HeldOut:
         return self.curves[case].figures(*self.indices[case])
 
 
-def stored_evidence(store: Store, case: str, score: Score, reader: str = READER) -> Evidence:
-    mask = store.load(case, "mask")
-    reading = store.load(case, reader).voxels if store.has(case, reader) else None
-    g = store.load(case, "score").voxels
-    scores = g if score == "g" else store.load(case, score).voxels
-    return Evidence.of(
-        scores, reading, mask.voxels, mask.grid.spacing, support_of(score, g, scores)
-    )
-
-
-def scores_in(store: Store, case: str) -> list[Score]:
-    return [score for score in get_args(Score) if score == "g" or store.has(case, score)]
-
-
-def save_curves(store: Store, case: str, enhancing: Array, out: Path) -> None:
-    """Under every score, so that choosing another one reads no voxel."""
-    far = far_from(enhancing, store.load(case, "mask").grid.spacing)
-    for reader in [READER] + [SECOND_READER] * store.has(case, SECOND_READER):
-        for score in scores_in(store, case):
-            curves = measure_curves(stored_evidence(store, case, score, reader), enhancing, far=far)
-            save_arrays(out, case, f"curves-{score}-{reader}", vars(curves))
-
-
-def load_curves(store: Store, case: str, score: Score, reader: str = READER) -> Curves:
-    return Curves(**store.arrays(case, f"curves-{score}-{reader}"))
-
-
 def calibrate_study(
     cases: list[Case],
     store: Store,
@@ -94,6 +64,7 @@ def calibrate_study(
     image: bool,
     manifest: Path,
     models: list[Path],
+    method: str,
     members: dict[str, float],
     thresholds: Path,
     for_models: Path,
@@ -104,14 +75,9 @@ def calibrate_study(
     Manifest.read(manifest).check_unseen(cases, images)
     held_out = HeldOut(cases, store, settings)
     profiles = [store.arrays(case.name, "profile") for case in held_out.patients]
-    identity = identify_models(map(file_hash, models), members)
+    identity = identify_models(map(file_hash, models), method, members)
     result = Thresholds.calibrate(
-        held_out.cohort,
-        held_out.patients,
-        profiles,
-        image,
-        identity,
-        slices,
+        held_out.cohort, held_out.patients, profiles, image, identity, slices
     )
     for warning in result.warnings(left_out=1):
         log.warning(warning)

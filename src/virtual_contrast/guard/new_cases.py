@@ -12,8 +12,8 @@ from virtual_contrast.data.images import Array, fullest_slice
 from virtual_contrast.data.scan_notes import write_on_own_grid
 from virtual_contrast.data.store import Store, save_arrays
 from virtual_contrast.guard.alarm import as_matrix
-from virtual_contrast.guard.held_out import stored_evidence
 from virtual_contrast.guard.maps import PER_UNIT, Level, guard_map
+from virtual_contrast.guard.stored import stored_evidence
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.progress import progress
 from virtual_contrast.study.delivery import Delivery

@@ -12,6 +12,7 @@ from virtual_contrast.data.image_files import write_image
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.sheets import write_sheet
 from virtual_contrast.errors import InputError, Problems
+from virtual_contrast.files import check_not_inputs
 from virtual_contrast.guard.alarm import Profile, Verdict
 from virtual_contrast.guard.calibration import Cohort
 from virtual_contrast.guard.curves import GRID, Curves, measure_curves
@@ -92,9 +93,8 @@ def evaluate(
         case.name: curve.figures(*indices) for case, curve in zip(cases, curves, strict=True)
     }
     write_sheet(out, ({"case": name, **row} for name, row in figures.items()))
-    return [figures[case.name] for case in one_per_patient(cases)], thresholds.verdict(
-        cases, profiles
-    )
+    of_patients = [figures[case.name] for case in one_per_patient(cases)]
+    return of_patients, thresholds.verdict(cases, profiles)
 
 
 def _check_models(thresholds: Thresholds, models: str | None) -> None:
@@ -106,10 +106,7 @@ def _check_models(thresholds: Thresholds, models: str | None) -> None:
 
 
 def _check_not_inputs(outputs: Sequence[Path], sheet: Path, cases: Sequence[Case]) -> None:
-    inputs = {sheet.resolve(), *(file.resolve() for case in cases for file in case.files.values())}
-    for path in outputs:
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is one of the inputs; choose another --out")
+    check_not_inputs(outputs, [sheet, *(file for case in cases for file in case.files.values())])
 
 
 def _for_each(

@@ -56,6 +56,13 @@ class Thresholds(BaseModel):
             raise ValueError(f"each must hold {', '.join(FEATURES)}")
         return profiles
 
+    @field_validator("min_et")
+    @classmethod
+    def _is_ours(cls, least: float) -> float:
+        if least != LEAST_ET:
+            raise ValueError(f"only {LEAST_ET} is supported")
+        return least
+
     @classmethod
     def calibrate(
         cls,
@@ -115,7 +122,7 @@ class Thresholds(BaseModel):
     def set_by(self, cases: Sequence[Case]) -> list[Case]:
         """Those of the cases whose patient helped to set these thresholds."""
         known = self._hashes()
-        return [c for c in cases if {text_hash(c.patient), text_hash(patient_of(c.name))} & known]
+        return [c for c in cases if known.intersection(map(text_hash, c.patient_names))]
 
     def shift_p_value(self, profile: Profile) -> float:
         """NaN for thresholds without profiles, such as those of the paper's authors."""

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from virtual_contrast.errors import InputError
 from virtual_contrast.learning.compiling import compile_later
+from virtual_contrast.learning.convolutions import replace_wide_convolutions
 from virtual_contrast.learning.norms import mend_instance_norms, replace_norms
 from virtual_contrast.progress import log
 from virtual_contrast.study.paths import NVIDIA_DRIVER
@@ -31,8 +32,8 @@ class Device:
 
     @property
     def batch_voxels(self) -> int:
-        """How much to predict at once. A CPU is fastest on what fits its caches."""
-        return 2**22 if self.is_gpu else 2**17
+        """How much to predict at once."""
+        return 2**22 if self.is_gpu else 2**19
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.name, self.precision, enabled=self.precision != torch.float32)
@@ -45,6 +46,8 @@ class Device:
             mend_instance_norms(network)
         else:
             replace_norms(network)
+        if self.precision == torch.float32:
+            replace_wide_convolutions(network)
         return network
 
     def compile_if_it_pays(self, network: nn.Module) -> None:

@@ -1,7 +1,5 @@
 """The pictures of a reading set, made so that nothing but their content tells them apart."""
 
-import base64
-import io
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ from virtual_contrast.data.images import Array
 from virtual_contrast.data.store import Store
 from virtual_contrast.errors import InputError
 from virtual_contrast.report.organs import slice_to_show
+from virtual_contrast.report.templates import data_uri
 from virtual_contrast.study.card import Card
 from virtual_contrast.study.methods import ACQUIRED, NULL_IMAGE, REFERENCE_IMAGES
 
@@ -62,6 +61,5 @@ def _span(image: Array, percentile: float = 99) -> float:
 
 def _encode(image: Array, black: float, span: float) -> str:
     """Uncompressed, since a smooth image would make the smaller file."""
-    greys, content = np.round(255 * ((image - black) / span).clip(0, 1)), io.BytesIO()
-    Image.fromarray(greys.astype(np.uint8)).save(content, "png", compress_level=0)
-    return "data:image/png;base64," + base64.b64encode(content.getvalue()).decode()
+    greys = np.round(255 * ((image - black) / span).clip(0, 1)).astype(np.uint8)
+    return data_uri(Image.fromarray(greys).save, "png", compress_level=0)

@@ -8,6 +8,7 @@ import numpy as np
 from virtual_contrast.data.cases import Case, one_per_patient
 from virtual_contrast.data.sheets import read_sheet, write_sheet
 from virtual_contrast.errors import InputError
+from virtual_contrast.files import check_empty
 from virtual_contrast.hashing import seed_from, text_hash
 from virtual_contrast.progress import progress
 from virtual_contrast.readers.images import StudyImages
@@ -30,8 +31,7 @@ def prepare(
     Quality is rated beside the real image, which would give the other task's answers away. So
     the two tasks get different patients.
     """
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty, and may hold a key; choose another --out")
+    check_empty(out)
     images = StudyImages(results, method)
     listed = read_sheet(results / "cases.csv", ["case"])
     tested = [Case(row["case"], row["patient"], {}) for row in listed if row["split"] == "test"]

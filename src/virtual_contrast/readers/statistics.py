@@ -12,7 +12,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from virtual_contrast.data.images import Array
 from virtual_contrast.data.sheets import write_sheet
-from virtual_contrast.errors import InputError
+from virtual_contrast.files import check_not_inputs
 from virtual_contrast.readers.ratings import Ratings, read_ratings
 
 Row = dict[str, object]
@@ -142,9 +142,7 @@ def analyse(files: Sequence[Path], key: Path | None, out: Path) -> dict[Path, li
         for task in ratings.of
         for name, make in TABLES[task].items()
     }
-    for path in tables:
-        if path.exists() and any(path.samefile(given) for given in (*files, *filter(None, [key]))):
-            raise InputError(f"{path} is one of the inputs; choose another --out")
+    check_not_inputs(tables, [*files, *filter(None, [key])])
     for path, rows in tables.items():
         write_sheet(path, rows)
     return tables

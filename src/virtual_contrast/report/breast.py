@@ -16,7 +16,7 @@ from virtual_contrast.data.store import Store
 from virtual_contrast.report.organs import slice_to_show, windowed
 from virtual_contrast.report.style import BLUE, GREEN, MARKERS, PALETTE
 from virtual_contrast.report.tables import Tables
-from virtual_contrast.study.methods import ACQUIRED, NO_IMAGE, ORACLE
+from virtual_contrast.study.methods import ACQUIRED, ORACLE
 from virtual_contrast.study.paths import image_folder
 
 TITLES = {
@@ -37,7 +37,7 @@ COMPARED = {
 
 def trade_off_plot(tables: Tables) -> Figure:
     """Fidelity, perception and the lesion against each other, with 95% intervals."""
-    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    methods = tables.synthetic_methods()
     perception = next(name for name in list(TITLES)[2:] if tables.estimate(methods[0], name))
     figure = Figure(figsize=(10, 3.5))
     pairs = itertools.combinations(("mse", perception, "tumour_ssim"), 2)
@@ -89,7 +89,7 @@ def gates_figure(store: Store, cases: Sequence[str]) -> Figure:
 
 def box_plots(tables: Tables) -> Figure:
     """Each test case's value of the metrics of EDLS's paper."""
-    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    methods = tables.synthetic_methods()
     figure = Figure(figsize=(10, 1 + 0.3 * len(methods)))
     panels = figure.subplots(1, len(COMPARED), sharey=True)
     for axes, (metric, title) in zip(panels, COMPARED.items(), strict=True):
@@ -108,7 +108,7 @@ def box_plots(tables: Tables) -> Figure:
 
 def error_maps(tables: Tables, store: Store, study: str, suffix: str) -> Figure:
     """Each method's image and absolute error, on the test case with the first's median MSE."""
-    methods = [name for name in tables.methods() if name not in (ACQUIRED, NO_IMAGE)]
+    methods = tables.synthetic_methods()
     rows = sorted(tables.rows("cases", cohort="test", method=methods[0]), key=itemgetter("mse"))
     case = rows[len(rows) // 2]["case"]
     post = store.load(case, "post")

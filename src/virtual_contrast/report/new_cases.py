@@ -1,6 +1,5 @@
 """The table and the small report of `predict`."""
 
-import io
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,8 +16,7 @@ from virtual_contrast.guard.alarm import FEATURES
 from virtual_contrast.guard.thresholds import Thresholds
 from virtual_contrast.report.organs import UNITS, windowed
 from virtual_contrast.report.pictures import KEY, OVERLAY, SIDES
-from virtual_contrast.report.style import data_uri
-from virtual_contrast.report.templates import write_page
+from virtual_contrast.report.templates import data_uri, write_page
 from virtual_contrast.study.card import Card
 from virtual_contrast.study.delivery import Delivery
 from virtual_contrast.study.manifest import Manifest
@@ -52,7 +50,7 @@ def summarise(
             pictures[case.name] = _pictures(record, card)
     comparable = [case for case in cases if case.name in profiles]
     verdict = calibrated.verdict(comparable, profiles) if calibrated else None
-    verdicts = [{"cohort": "new", "verdict": verdict.word, **vars(verdict)}] if verdict else []
+    verdicts = [{"cohort": "new", **verdict.row()}] if verdict else []
     write_sheet(folder / "shift.csv", verdicts, ["cohort"])
     write_sheet(folder / "volumes.csv", rows)
     write_page(
@@ -101,6 +99,5 @@ def _pictures(record: Record, card: Card) -> dict[str, Any]:
 
 
 def _encode(rgb: Array, size: Array) -> str:
-    picture, content = Image.fromarray(np.round(255 * rgb).astype(np.uint8)), io.BytesIO()
-    picture.resize(tuple(size), Image.Resampling.BOX).save(content, "webp", quality=90)
-    return data_uri(content.getvalue(), "webp")
+    picture = Image.fromarray(np.round(255 * rgb).astype(np.uint8))
+    return data_uri(picture.resize(tuple(size), Image.Resampling.BOX).save, "webp", quality=90)

@@ -1,6 +1,7 @@
 """The report's plots, from its tables."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -117,8 +118,7 @@ def training_plot(curves: Sequence[Path]) -> Figure:
     """A panel for each kind of training, whose runs share a loss."""
     panels = defaultdict(list)
     for file in curves:
-        kind = file.stem if file.stem.endswith("-base") else file.stem.partition("-")[0]
-        panels[kind].append(file)
+        panels[re.sub(r"-(no-prior|all|second|\d+)\b", "", file.stem)].append(file)
     figure = Figure(figsize=(10, 2.3 * -(-len(panels) // 4)))
     for place, (kind, files) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(-(-len(panels) // 4), 4, place)

@@ -1,17 +1,16 @@
 """The look of all figures, and how they are saved."""
 
-import base64
-import io
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from virtual_contrast.files import atomic
+from virtual_contrast.report.templates import data_uri
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
-BLUE, ORANGE, GREEN, VERMILION, SKY, PINK = PALETTE
+BLUE, ORANGE, GREEN, VERMILION, SKY, _ = PALETTE
 MARKERS = "osD^vPX<>ph"
 GREY = "#56606a"
 STYLE: Any = {
@@ -27,15 +26,10 @@ STYLE: Any = {
 }
 
 
-def data_uri(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
 def save_figure(figure: Figure, pdf: Path, caveat: str) -> str:
     """Write the PDF, which carries the caveat since it travels alone; return a PNG for the page."""
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=150)
+    png = data_uri(figure.savefig, "png", dpi=150)
     figure.supxlabel(caveat, color=GREY, fontsize=7, x=0.99, horizontalalignment="right")
     with atomic(pdf) as partial:
         figure.savefig(partial, format="pdf", metadata={"CreationDate": None})
-    return data_uri(png.getvalue(), "png")
+    return png

@@ -7,6 +7,7 @@ from typing import Any
 
 from virtual_contrast.data.sheets import read_sheet
 from virtual_contrast.report.organs import UNITS
+from virtual_contrast.study.methods import ACQUIRED, NO_IMAGE
 
 Row = dict[str, Any]
 
@@ -42,6 +43,9 @@ class Tables:
 
     def methods(self, cohort: str = "test") -> list[str]:
         return list(dict.fromkeys(row["method"] for row in self.rows("summary", cohort=cohort)))
+
+    def synthetic_methods(self) -> list[str]:
+        return [name for name in self.methods() if name not in (ACQUIRED, NO_IMAGE)]
 
     def estimate(self, method: str, metric: str, cohort: str = "test") -> Row | None:
         return self.row("summary", cohort=cohort, method=method, metric=metric)

@@ -1,7 +1,11 @@
 """Filling in the pages of `assets/`."""
 
+import base64
+import io
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -20,6 +24,13 @@ def write_page(path: Path, template: str, **values: object) -> None:
     templates.filters["number"] = _number
     templates.tests["known"] = lambda value: not math.isnan(value)
     write_text(path, templates.get_template(template).render(**values))
+
+
+def data_uri(save: Callable[..., None], kind: str, **options: Any) -> str:
+    """A picture for a page, from the method by which Pillow or Matplotlib saves it."""
+    content = io.BytesIO()
+    save(content, format=kind, **options)
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
 def _number(value: float, digits: int) -> str:

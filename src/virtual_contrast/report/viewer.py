@@ -1,6 +1,5 @@
 """The slices behind the report's viewer, within a budget of bytes."""
 
-import io
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,8 +10,8 @@ from PIL import Image
 from virtual_contrast.data.images import Array
 from virtual_contrast.progress import progress
 from virtual_contrast.report.pictures import OVERLAY, CaseVolumes
-from virtual_contrast.report.style import data_uri
 from virtual_contrast.report.tables import Row
+from virtual_contrast.report.templates import data_uri
 
 BUDGET_BYTES = 22_000_000
 MOST_SLICES = 40
@@ -40,13 +39,13 @@ def _strips(case: CaseVolumes, on_miss: bool) -> dict[str, Any]:
     slices = [int(z) for z in filled if (z - first) % stride == 0]
     each = [case.panels(z) for z in slices]
     panels = {
-        name: _encode(_strip([p[name] for p in each]), "webp", quality=88) for name in each[0]
+        name: data_uri(_strip([p[name] for p in each]).save, "webp", quality=88) for name in each[0]
     }
     overlay = _strip([case.overlay(z) for z in slices], 2 * LARGEST_SIDE, Image.Resampling.NEAREST)
     overlay.putpalette(np.round(255 * OVERLAY).astype(np.uint8).tobytes(), "RGBA")
     height, width = np.multiply(case.mask.shape[1:], case.spacing[1:])
     return {
-        "panels": panels | {"Overlay": _encode(overlay, "png")},
+        "panels": panels | {"Overlay": data_uri(overlay.save, "png")},
         "heights": [round((z - filled[0]) * case.spacing[0]) for z in slices],
         "first": slices.index(first),
         "aspect": width / height,
@@ -59,12 +58,6 @@ def _strip(
 ) -> Image.Image:
     rows, columns = (min(size, side) for size in slices[0].shape[:2])
     return Image.fromarray(np.concatenate(slices)).resize((columns, rows * len(slices)), how)
-
-
-def _encode(image: Image.Image, kind: str, **options: Any) -> str:
-    content = io.BytesIO()
-    image.save(content, kind, **options)
-    return data_uri(content.getvalue(), kind)
 
 
 def _title(row: Row) -> str:

@@ -4,7 +4,6 @@ import re
 from importlib import metadata
 from typing import Any
 
-from virtual_contrast.data.cases import SPLITS
 from virtual_contrast.study.methods import UNMASKED
 from virtual_contrast.study.model_files import image_files
 from virtual_contrast.study.study import Study
@@ -46,13 +45,13 @@ def figures_of(study: Study) -> list[str]:
 
 
 def describe(study: Study, hashes: dict[str, dict[str, str]]) -> dict[str, Any]:
-    settings, groups = study.settings, [*SPLITS, *study.settings.external]
+    settings = study.settings
     return {
         "study": study.name,
         "unmasked": "" if settings.masks else UNMASKED,
         "suffix": study.suffix,
         "settings": settings.model_dump(mode="json", exclude=_UNREPORTED),
-        "counts": {group: len(study.cases_of(group)) for group in groups},
+        "counts": study.counts(),
         "phantoms": [cohort for cohort in study.cohorts if study.is_generated(cohort)],
         "trained_on": {
             name: None if each.trained_on == NONE_OF_THESE else each.trained_on.name

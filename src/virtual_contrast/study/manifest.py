@@ -19,7 +19,6 @@ FORMAT_VERSION = 1
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     made_by: str = f"virtual-contrast {__version__}"
-    organ: str
     seen_patients: list[str]
     seen_images: list[str]
 
@@ -28,7 +27,8 @@ class Manifest(BaseModel):
         return read_stored(cls, path, FORMAT_VERSION)
 
     def has_seen(self, case: Case, image_hash: str) -> bool:
-        return text_hash(case.patient) in self.seen_patients or image_hash in self.seen_images
+        by_name = any(text_hash(name) in self.seen_patients for name in case.patient_names)
+        return by_name or image_hash in self.seen_images
 
     def check_unseen(self, cases: Sequence[Case], image_hashes: Sequence[str]) -> None:
         """Guard's guarantee needs calibration patients who are new to every model."""
@@ -42,17 +42,16 @@ class Manifest(BaseModel):
         problems.raise_any()
 
 
-def write_manifest(organ: str, cases: list[Case], store: Store, manifest: Path) -> None:
+def write_manifest(cases: list[Case], store: Store, manifest: Path) -> None:
     """Record the training and validation cases."""
     content = Manifest(
-        organ=organ,
-        seen_patients=sorted({text_hash(case.patient) for case in cases}),
+        seen_patients=sorted({text_hash(name) for case in cases for name in case.patient_names}),
         seen_images=sorted({image_hash(store, case.name) for case in cases}),
     )
     write_json(manifest, content.model_dump())
 
 
-def identify_models(hashes: Iterable[str], members: Mapping[str, float]) -> str:
+def identify_models(hashes: Iterable[str], method: str, members: Mapping[str, float]) -> str:
     """One name for a synthesiser, reader and score, from their files and the fusion's weights."""
-    weights = ((name, float(weight)) for name, weight in sorted(members.items()))
+    weights = ((name, float(weight)) for name, weight in sorted((members or {method: 1}).items()))
     return "sha256:" + text_hash(*sorted(hashes), *weights)

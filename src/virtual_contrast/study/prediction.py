@@ -38,7 +38,9 @@ class Models:
         offered = [name for name in card.methods if name != ORACLE]
         if method == ORACLE:
             raise InputError(f"{ORACLE} needs the true mask, so it cannot predict; use hybrid")
-        if (method := method or next(iter(offered), "")) not in offered:
+        if not offered:
+            raise InputError(f"{given} has no method of its own, so it cannot predict")
+        if (method := method or offered[0]) not in offered:
             raise InputError(f"{given} has no method {method}; it has {', '.join(offered)}")
         return cls(folder.resolve(), card, method)
 

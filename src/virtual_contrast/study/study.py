@@ -1,7 +1,5 @@
 """A study's cases, splits, folds and batches: all that is known without opening an image."""
 
-import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from virtual_contrast.study.methods import (
     chosen_methods,
     members_of,
 )
-from virtual_contrast.study.paths import image_folder, map_folder, split_file
+from virtual_contrast.study.paths import split_file
 from virtual_contrast.study.settings import External, StudySettings
 from virtual_contrast.study.synthesisers import image_key
 
@@ -94,23 +92,8 @@ class Study:
         if self.split_is_unsaved:
             write_split(split_file(self.name), self.cases_of(*SPLITS), self.groups)
 
-    def remove_former_cases(self) -> None:
-        """No job remakes the image or map of a case that is no longer held out."""
-        current = {case.name + self.suffix for case in self.cases_of(*self.cohorts)}
-        for folder_of in (image_folder, map_folder):
-            for path in Path().glob(f"{folder_of(self.name, '*')}/*"):
-                if path.name.endswith((".mha", ".nii.gz")) and path.name not in current:
-                    path.unlink()
-        # Nor a batch that is no more, whose cases are now in others.
-        for depth in ("*", "*/*"):
-            for folder in Path("results", self.name, "work").glob(f"{depth}/test-*/"):
-                if re.fullmatch(r"test-\d+", folder.name) and folder.name not in self.batches:
-                    shutil.rmtree(folder)
-
-    def former_methods(self) -> list[str]:
-        """Those that have results, but that the study no longer asks for."""
-        folders = Path("results", self.name).glob("guard/*/")
-        return sorted({folder.name for folder in folders}.difference(self.methods()))
+    def counts(self) -> dict[str, int]:
+        return {group: len(self.cases_of(group)) for group in (*SPLITS, *self.settings.external)}
 
     def case_rows(self) -> list[dict[str, object]]:
         return [

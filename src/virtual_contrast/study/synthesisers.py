@@ -51,13 +51,13 @@ def check_not_trained_on(split: Path, cases: Sequence[Case]) -> None:
         return
     problems, seen = Problems(), set()
     if has_two_lists(split):
-        seen = {name for name, own in two_lists(split).items() if own != "test"}
+        seen = {patient_of(name) for name, own in two_lists(split).items() if own != "test"}
     else:
         for row in read_sheet(split, ["case", "split"]):
             with problems.about(f"{split}, line {row.line}: case {row['case']}"):
                 if parse_split(row["split"]) != "test":
                     seen |= {patient_of(row["case"]), row["patient"]}
     for case in cases:
-        if {case.patient, patient_of(case.name)} & seen:
+        if case.patient_names & seen:
             problems.add(f"it learned from the patient of case {case.name}, says {split}")
     problems.raise_any()

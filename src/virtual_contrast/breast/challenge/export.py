@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from virtual_contrast.errors import InputError
-from virtual_contrast.files import copy_files, write_json
+from virtual_contrast.files import check_empty, copy_files, write_json
 from virtual_contrast.study.methods import BREAST_FILES
 from virtual_contrast.study.model_files import image_files
 from virtual_contrast.study.prediction import Models
@@ -20,8 +20,7 @@ def export_container(
     models = Models.open(model, method)
     if models.card.organ != "breast":
         raise InputError(f"{model} is a {models.card.organ} study; only breast methods export")
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty; choose another --out")
+    check_empty(out)
     names, own = image_files(models.settings(), models.method), BREAST_FILES[models.method]
     copy_files(models.require(names), [out / "models" / name for name in names])
     caches = shutil.ignore_patterns("__pycache__", "workflow")

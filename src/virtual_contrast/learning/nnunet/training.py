@@ -65,16 +65,9 @@ class SeededTrainer(nnUNetTrainer):  # type: ignore[misc]
         }
 
 
-def train_nnunet(
-    dataset: Path,
-    fold: int | Literal["all"],
-    schedule: SgdSchedule,
-    seed: int,
-    checkpoint: Path,
-    scratch: Path,
-    curve: Path | None = None,
-) -> None:
-    """Train on the cases outside `fold`, or on all of them."""
+def start_trainer(
+    dataset: Path, fold: int | Literal["all"], seed: int, scratch: Path
+) -> SeededTrainer:
     description = Description.read(dataset)
     with nnunet_settings(
         nnUNet_preprocessed=dataset,
@@ -91,6 +84,20 @@ def train_nnunet(
             torch.device(find_device().name),
         )
         trainer.prepare(seed)
+    return trainer
+
+
+def train_nnunet(
+    dataset: Path,
+    fold: int | Literal["all"],
+    schedule: SgdSchedule,
+    seed: int,
+    checkpoint: Path,
+    scratch: Path,
+    curve: Path | None = None,
+) -> None:
+    """Train on the cases outside `fold`, or on all of them."""
+    trainer = start_trainer(dataset, fold, seed, scratch)
     (final,) = train(
         trainer.network,
         trainer.draw_batch,
