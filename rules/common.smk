@@ -132,6 +132,11 @@ def phantom_visibility(wildcards):
     return STUDIES[wildcards.study].settings.external[cohort].visibility if cohort else 1
 
 
+def priority_of_role(wildcards):
+    """Trainings have 1. The longest chain has 2: preprocessing, the prior, the 2.5D member."""
+    return 2 if wildcards.role == "prior" else 1
+
+
 def growing(first, most):
     """More with each attempt, for jobs that may have to start anew."""
     return lambda w, attempt: max(min(attempt * first(w), most(w)), first(w))

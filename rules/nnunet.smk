@@ -10,7 +10,7 @@ rule train_nnunet:
         curve="results/{study}/work/losses/{role}-{fold}.csv",
     log:
         "results/{study}/logs/train-{role}-{fold}.log",
-    priority: 1
+    priority: priority_of_role
     conda:
         "../envs/nnunet.yaml"
     threads: setting("resources.threads")

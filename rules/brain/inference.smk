@@ -12,6 +12,7 @@ rule predict_prior:
         out=directory("results/{study}/work/prior{fast}/{batch}"),
     log:
         "results/{study}/logs/prior{fast}-{batch}.log",
+    priority: 2
     conda:
         "../../envs/nnunet.yaml"
     threads: setting("resources.threads")

@@ -29,7 +29,7 @@ rule prepare_nnunet:
         out=directory("results/{study}/work/nnunet/{role}"),
     log:
         "results/{study}/logs/prepare-{role}.log",
-    priority: 1
+    priority: priority_of_role
     conda:
         "../../envs/nnunet.yaml"
     resources:

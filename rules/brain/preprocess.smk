@@ -28,6 +28,7 @@ rule preprocess_inputs:
         out=directory("results/{study}/work/inputs/{batch}"),
     log:
         "results/{study}/logs/inputs-{batch}.log",
+    priority: 2
     conda:
         "../../envs/core.yaml"
     resources:
@@ -47,6 +48,7 @@ rule preprocess_targets:
         out=directory("results/{study}/work/targets/{batch}"),
     log:
         "results/{study}/logs/targets-{batch}.log",
+    priority: 2
     conda:
         "../../envs/core.yaml"
     resources:

@@ -56,6 +56,7 @@ rule select_yoda:
         model="results/{study}/models/{member}.pt",
     log:
         "results/{study}/logs/select-{member}.log",
+    priority: 2
     wildcard_constraints:
         member=YODAS,
     conda:

@@ -32,13 +32,10 @@ def test_the_tuned_path_has_the_outputs_and_gradients_of_the_plain_one(batch, pr
         assert (first - second).norm() < tolerance * first.norm()
 
 
-@pytest.mark.parametrize("options", [{}, {"stride": 2}, {"bias": False}])
-def test_a_wide_convolution_has_the_gradients_of_the_plain_one(options):
-    torch.manual_seed(0)
-    plain, device = nn.Conv2d(64, 96, 3, padding=1, **options), Device("cpu", torch.float32)
-    tuned, inputs = device.place(copy.deepcopy(plain)), torch.randn(2, 64, 21, 24).requires_grad_()
-    expected, found = (
-        torch.autograd.grad(outputs.square().mean(), [inputs, *layer.parameters()])
-        for layer, outputs in ((plain, plain(inputs)), (tuned, device.run(tuned, inputs)))
-    )
-    torch.testing.assert_close(found, expected, atol=1e-7, rtol=1e-3)
+@pytest.mark.parametrize(("width", "learns_channels_last"), [(8, True), (1024, False)])
+def test_only_wide_2d_networks_learn_with_their_channels_first(width, learns_channels_last):
+    network = nn.Sequential(nn.Conv2d(1, width, 3), nn.Conv2d(width, width, 3))
+    device = Device("cpu", torch.float32)
+    images = torch.randn(2, 1, 8, 8)
+    assert device.run(device.place(network), images).is_contiguous() != learns_channels_last
+    assert not device.run(device.freeze(network), images).is_contiguous()

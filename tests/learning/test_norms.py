@@ -10,6 +10,10 @@ from virtual_contrast.learning.norms import mend_instance_norms
 CPU = Device("cpu", torch.float32)
 
 
+def channels_last(features):
+    return features.movedim(1, -1).contiguous().movedim(-1, 1)
+
+
 def half_background(*shape):
     """Features as a scan gives them: constant outside the body, and not centred on 0."""
     features = torch.randn(shape, generator=torch.Generator().manual_seed(0))
@@ -41,8 +45,8 @@ def test_norms_and_their_gradients_are_those_of_float64(norm, shape):
 
     expected = results(exact, features.double())
     with torch.inference_mode():
-        predicted = ours(CPU.move(features))
-    found = predicted, *results(ours, CPU.move(features))
+        predicted = ours(channels_last(features))
+    found = predicted, *results(ours, channels_last(features))
     for own, wanted in zip(found, (expected[0], *expected), strict=True):
         assert (own - wanted).abs().max() < 2e-3 * wanted.abs().max()
 
@@ -71,4 +75,6 @@ def test_instance_norm_gets_a_single_samples_gradient_right_with_channels_last()
     norm = nn.InstanceNorm3d(8)
     plain = torch.autograd.grad(norm(inputs), inputs, gradient)
     mend_instance_norms(norm)
-    torch.testing.assert_close(torch.autograd.grad(norm(inputs), inputs, CPU.move(gradient)), plain)
+    torch.testing.assert_close(
+        torch.autograd.grad(norm(inputs), inputs, channels_last(gradient)), plain
+    )

@@ -74,7 +74,7 @@ class Adversarial:
         def judge(image: Tensor) -> list[list[Tensor]]:
             seen = torch.cat([*(tensors[name].detach() for name in self.given), image], dim=1)
             with device.autocast():
-                return list(discriminator(device.move(seen)))
+                return list(discriminator(seen))
 
         fake = tensors[self.fake]
         discriminator.requires_grad_(False)

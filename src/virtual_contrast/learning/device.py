@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from virtual_contrast.errors import InputError
 from virtual_contrast.learning.compiling import compile_later
-from virtual_contrast.learning.convolutions import replace_wide_convolutions
 from virtual_contrast.learning.norms import mend_instance_norms, replace_norms
 from virtual_contrast.progress import log
 from virtual_contrast.study.paths import NVIDIA_DRIVER
 
 Network = TypeVar("Network", bound=nn.Module)
 
+WIDE_2D_WEIGHTS = 5_000_000
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
 
@@ -39,15 +39,28 @@ class Device:
         return torch.autocast(self.name, self.precision, enabled=self.precision != torch.float32)
 
     def place(self, network: Network) -> Network:
-        network.to(self.name)
-        for weight in network.parameters():
-            weight.data = self.move(weight.data)
+        """For training."""
+        # In float32, a CPU finds the gradients of wide 2D layers faster with the channels first.
+        size = sum(weight.numel() for weight in network.parameters() if weight.ndim == 4)
+        return self._place(network, self.precision != torch.float32 or size < WIDE_2D_WEIGHTS)
+
+    def freeze(self, network: Network) -> Network:
+        """For inference. Weights are cast once, which autocast would do anew for every batch."""
+        for module in self._place(network, channels_last=True).modules():
+            if isinstance(module, nn.modules.conv._ConvNd | nn.Linear):
+                module.to(self.precision)
+        self.compile_if_it_pays(network)
+        return network.eval().requires_grad_(False)
+
+    def _place(self, network: Network, channels_last: bool) -> Network:
+        """Features take the layout of the weights that make them."""
+        for weight in network.to(self.name).parameters():
+            if channels_last and weight.ndim in _CHANNELS_LAST:
+                weight.data = weight.data.to(self.name, memory_format=_CHANNELS_LAST[weight.ndim])
         if self.is_gpu:
             mend_instance_norms(network)
         else:
             replace_norms(network)
-        if self.precision == torch.float32:
-            replace_wide_convolutions(network)
         return network
 
     def compile_if_it_pays(self, network: nn.Module) -> None:
@@ -55,22 +68,10 @@ class Device:
         if self.is_gpu:
             compile_later(network)
 
-    def freeze(self, network: Network) -> Network:
-        """For inference. Weights are cast once, which autocast would do anew for every batch."""
-        for module in self.place(network).modules():
-            if isinstance(module, nn.modules.conv._ConvNd | nn.Linear):
-                module.to(self.precision)
-        self.compile_if_it_pays(network)
-        return network.eval().requires_grad_(False)
-
-    def move(self, tensor: Tensor) -> Tensor:
-        layout = _CHANNELS_LAST.get(tensor.ndim, torch.contiguous_format)
-        return tensor.to(self.name, memory_format=layout)
-
     def run(self, network: nn.Module, inputs: Tensor) -> Tensor:
         """A forward pass in mixed precision, whose result is float32."""
         with self.autocast():
-            outputs: Tensor = network(self.move(inputs))
+            outputs: Tensor = network(inputs.to(self.name))
         return outputs.float()
 
 

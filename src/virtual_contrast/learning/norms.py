@@ -50,8 +50,9 @@ class _GroupNorm(nn.GroupNorm):
     owns_input = False
 
     def forward(self, features: Tensor) -> Tensor:
-        groups, is_small = self.num_groups, math.prod(features.shape[2:]) <= SMALL_VOXELS
-        if (is_small and groups < self.num_channels) or torch.compiler.is_compiling():
+        groups = self.num_groups
+        is_small = math.prod(features.shape[2:]) <= SMALL_VOXELS and groups < self.num_channels
+        if is_small or features.is_contiguous() or torch.compiler.is_compiling():
             return super().forward(features)
         weight = torch.ones(self.num_channels) if self.weight is None else self.weight
         bias = torch.zeros(self.num_channels) if self.bias is None else self.bias

@@ -50,7 +50,7 @@ class SeededTrainer(nnUNetTrainer):  # type: ignore[misc]
 
     def batch_loss(self, network: nn.Module, batch: Batch, device: Device) -> Tensor:
         with device.autocast():
-            outputs = network(device.move(batch["inputs"]))
+            outputs = network(batch["inputs"].to(device.name))
         targets = [target.to(device.name) for target in batch["targets"]]
         loss: Tensor = self.loss([output.float() for output in outputs], targets)
         return loss
