@@ -56,9 +56,9 @@ rule select_yoda:
         model="results/{study}/models/{member}.pt",
     log:
         "results/{study}/logs/select-{member}.log",
-    priority: 2
     wildcard_constraints:
         member=YODAS,
+    priority: 2
     conda:
         "../../envs/yoda.yaml"
     threads: setting("resources.threads")

@@ -16,7 +16,7 @@ def compile_network(network: nn.Module) -> None:
     torch._dynamo.config.suppress_errors = True
     # Or a network whose `forward` is PyTorch's own, such as a Sequential, would be passed over.
     torch._dynamo.config.wrap_top_frame = True
-    network.compile()  # type: ignore[no-untyped-call]
+    network.compile()
 
 
 def compile_later(network: nn.Module, seconds: float = PATIENCE_SECONDS) -> None:

@@ -54,10 +54,10 @@ class _GroupNorm(nn.GroupNorm):
         is_small = math.prod(features.shape[2:]) <= SMALL_VOXELS and groups < self.num_channels
         if is_small or features.is_contiguous() or torch.compiler.is_compiling():
             return super().forward(features)
-        weight = torch.ones(self.num_channels) if self.weight is None else self.weight
-        bias = torch.zeros(self.num_channels) if self.bias is None else self.bias
         # From here on, what is not an image is (samples, groups, channels of a group).
-        weight, bias = weight.view(1, groups, -1), bias.view(1, groups, -1)
+        shape = 1, groups, self.num_channels // groups
+        weight = torch.ones(shape) if self.weight is None else self.weight.view(shape)
+        bias = torch.zeros(shape) if self.bias is None else self.bias.view(shape)
         features = _channels_last(features)
         if torch.is_grad_enabled():
             normed: Tensor = _Normalise.apply(features, weight, bias, self.eps)  # type: ignore[no-untyped-call]

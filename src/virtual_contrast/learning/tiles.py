@@ -73,7 +73,7 @@ def _mean_output(
     networks: Sequence[nn.Module], tiles: Tensor, flips: list[tuple[int, ...]], device: Device
 ) -> Tensor:
     mirrored = torch.cat([tiles.flip(axes) for axes in flips])
-    parts = mirrored.split(max(device.batch_voxels // tiles[0, 0].numel(), 1))
+    parts = torch.split(mirrored, max(device.batch_voxels // tiles[0, 0].numel(), 1))
     outputs = [torch.cat([device.run(network, part) for part in parts]) for network in networks]
     passes = zip(torch.stack(outputs).mean(0).chunk(len(flips)), flips, strict=True)
     return torch.stack([output.flip(axes) for output, axes in passes]).mean(0)
