@@ -8,7 +8,7 @@ from support import scale
 from torch import nn
 
 from virtual_contrast.errors import InputError
-from virtual_contrast.learning import loop
+from virtual_contrast.learning import device, loop
 from virtual_contrast.learning.schedules import Schedule, adam_schedule, sgd_schedule
 from virtual_contrast.learning.weights import load_checkpoint
 
@@ -114,3 +114,27 @@ def test_the_published_learning_rates():
     assert (adam.ema_decay(999), adam.ema_decay(1000)) == (0, 0.999)
     assert sgd.steps == 100_000
     assert [sgd.learning_rate(s) for s in (249, 50_000)] == pytest.approx([1e-4, 1e-4 * 0.5**0.9])
+
+
+def test_a_checkpoint_resumes_where_weights_have_another_layout(tmp_path, monkeypatch):
+    images = torch.randn(2, 3, 8, 8)
+    adam = Schedule(2, lambda n: torch.optim.Adam(n.parameters(), fused=True), lambda _: 0.1)
+
+    def learner():
+        def loss(network, batch, device):
+            return device.run(network, batch).square().mean()
+
+        return loop.Learner(
+            torch.nn.Conv2d(3, 4, 3), loss, adam, device.Device("cpu", torch.float32)
+        )
+
+    first = learner()
+    first.losses.append(first.step(0, iter([images])))
+    first.save(tmp_path / "checkpoint.pt", 1)
+    monkeypatch.setattr(device, "WIDE_2D_WEIGHTS", 0)
+    second = learner()
+    second.resume(tmp_path / "checkpoint.pt")
+    assert first.network.weight.stride() != second.network.weight.stride()
+    for each in (first, second):
+        each.step(1, iter([images]))
+    torch.testing.assert_close(second.network.weight, first.network.weight, atol=1e-4, rtol=0)

@@ -167,6 +167,10 @@ class Learner:
         checkpoint = load_checkpoint(path)
         for name, part in self.parts.items():
             part.load_state_dict(checkpoint[name])
+        # Another device may have kept other layouts, which a fused optimiser would misread.
+        for weight, state in self.optimiser.state.items():
+            for name in (name for name, value in state.items() if value.ndim > 1):
+                state[name] = torch.empty_like(weight).copy_(state[name])
         self.losses = checkpoint["losses"].tolist()
         self.best, self.checks_since_best = checkpoint["best"], checkpoint["checks_since_best"]
         log.info("Resuming from step %d", checkpoint["step"])
